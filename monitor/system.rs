@@ -1,0 +1,54 @@
+//! What the monitor needs of glibc.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ptr::null_mut;
+
+const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
+const RTLD_LAZY_NOLOAD: c_int = 0x1 | 0x4;
+
+#[repr(C)]
+struct SymbolInfo {
+    file: *const c_char,
+    rest: [usize; 3],
+}
+
+// SAFETY: these match glibc's declarations, and the first touches no memory.
+unsafe extern "C" {
+    pub safe fn gettid() -> c_int;
+    fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
+    fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
+    fn dladdr(address: *const c_void, info: *mut SymbolInfo) -> c_int;
+    fn backtrace(frames: *mut *mut c_void, size: c_int) -> c_int;
+}
+
+/// libucp's own function. `RTLD_NEXT` misses a libucp that was opened with `RTLD_LOCAL`.
+pub fn real(name: &CStr) -> *mut c_void {
+    // SAFETY: the names are C strings, and RTLD_NOLOAD runs no code.
+    unsafe {
+        let next = dlsym(RTLD_NEXT, name.as_ptr());
+        if !next.is_null() {
+            return next;
+        }
+        let library = dlopen(c"libucp.so.0".as_ptr(), RTLD_LAZY_NOLOAD);
+        if library.is_null() { library } else { dlsym(library, name.as_ptr()) }
+    }
+}
+
+fn file_of(address: *const c_void) -> Option<String> {
+    let mut info = SymbolInfo { file: null_mut(), rest: [0; 3] };
+    // SAFETY: dladdr fills `info`, whose name is then a C string that the loader owns.
+    unsafe {
+        (dladdr(address, &mut info) != 0 && !info.file.is_null())
+            .then(|| CStr::from_ptr(info.file).to_string_lossy().into())
+    }
+}
+
+/// The file whose code called into the monitor.
+pub fn caller() -> String {
+    let mut frames = [null_mut(); 12];
+    // SAFETY: the size is that of the array.
+    let depth = unsafe { backtrace(frames.as_mut_ptr(), frames.len() as c_int) };
+    let own = file_of(caller as *const c_void);
+    let mut files = frames.iter().take(depth as usize).map(|&frame| file_of(frame));
+    files.find(|file| *file != own).flatten().unwrap_or("unknown code".into())
+}

@@ -1,0 +1,206 @@
+//! One UCC collective, from its arguments to its end.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+
+use super::sys;
+use super::team::UccTeam;
+use crate::backend::{Address, Call, Integers, Request, Team};
+use crate::case::{Api, Collective, Element, FailureKind, Form, Halt, Op, Step};
+use crate::oracle::{Direction, Plan, Side, user_operation};
+use crate::stack::support;
+
+/// Whether a user reduction was called without its context, which is this flag's own address.
+static LOST_CONTEXT: AtomicBool = AtomicBool::new(false);
+
+pub struct UccRequest<'a> {
+    team: &'a UccTeam<'a>,
+    handle: *mut sys::Status,
+    starts: u32,
+    /// Callbacks that came with `UCC_OK`, where one was asked for.
+    callbacks: Option<Box<AtomicU32>>,
+    user_type: Option<u64>,
+    arrays: Vec<Integers>,
+    buffers: PhantomData<Address<'a>>,
+}
+
+impl<'a> UccRequest<'a> {
+    pub fn new(team: &'a UccTeam, call: Call<'a>, timeout: Option<f64>) -> Step<Self> {
+        let ucc = team.context.ucc();
+        let callbacks = call.params.callback.then(Box::default);
+        let mut request = UccRequest {
+            team,
+            handle: null_mut(),
+            starts: 0,
+            callbacks,
+            user_type: None,
+            arrays: vec![],
+            buffers: PhantomData,
+        };
+        let mut args = request.options(&call, timeout);
+        (args.src, args.dst) = request.buffers(&call)?;
+        // SAFETY: the buffers hold what the plan says, and they and the arrays outlive the request.
+        let status = unsafe { (ucc.call.ucc_collective_init)(&mut args, &mut request.handle, team.handle) };
+        match support::excuse(call.params) {
+            Some(excuse) if matches!(status, sys::ERR_NOT_SUPPORTED | sys::ERR_NOT_IMPLEMENTED) => {
+                Err(Halt::Skip(excuse.into()))
+            }
+            _ => ucc.check("ucc_collective_init", status).map(|()| request),
+        }
+    }
+
+    fn options(&self, Call { params, plan, slot, .. }: &Call, timeout: Option<f64>) -> sys::CollArgs {
+        let bits =
+            |choices: &[(bool, u64)]| choices.iter().filter(|(wanted, _)| *wanted).fold(0, |all, (_, bit)| all | bit);
+        let work_buffer = self.team.context.work_buffer;
+        // Its root is a rank of the team, where the plan's is a position in the set.
+        let active_set = self.team.size != params.ranks || (params.start, params.stride) != (0, 1);
+        sys::CollArgs {
+            mask: bits(&[
+                (true, sys::COLL_ARGS_FIELD_FLAGS),
+                (params.tagged, sys::COLL_ARGS_FIELD_TAG),
+                (params.callback, sys::COLL_ARGS_FIELD_CB),
+                (work_buffer.is_some(), sys::COLL_ARGS_FIELD_GLOBAL_WORK_BUFFER),
+                (active_set, sys::COLL_ARGS_FIELD_ACTIVE_SET),
+            ]),
+            flags: bits(&[
+                (plan.in_place, sys::COLL_ARGS_FLAG_IN_PLACE),
+                (params.form == Form::Persistent, sys::COLL_ARGS_FLAG_PERSISTENT),
+                (params.width == 64, sys::COLL_ARGS_FLAG_COUNT_64BIT | sys::COLL_ARGS_FLAG_DISPLACEMENTS_64BIT),
+                (timeout.is_some(), sys::COLL_ARGS_FLAG_TIMEOUT),
+                (work_buffer.is_some(), sys::COLL_ARGS_FLAG_MEM_MAPPED_BUFFERS),
+            ]),
+            coll_type: 1 << sys::number(&sys::COLLECTIVES, params.collective),
+            op: sys::number(&sys::OPS, params.op),
+            root: params.active_set().nth(params.root as usize).unwrap_or(0) as u64,
+            tag: slot + 1,
+            global_work_buffer: work_buffer.map_or(null_mut(), |buffer| buffer.cast()),
+            cb: Some(count_callback),
+            cb_data: self.callbacks.as_ref().map_or(null_mut(), |counter| counter.as_ptr().cast()),
+            timeout: timeout.unwrap_or(0.0),
+            active_set_start: params.start.into(),
+            active_set_stride: params.stride.into(),
+            active_set_size: params.ranks.into(),
+            ..<_>::default()
+        }
+    }
+
+    fn buffers(&mut self, &Call { params, plan, src, dst, .. }: &Call) -> Step<(sys::Buffer, sys::Buffer)> {
+        let datatype = if params.element.is_derived() {
+            self.create_user_type()?
+        } else {
+            (sys::number(&sys::DATATYPES, params.element) as u64) << sys::DATATYPE_SHIFT
+        };
+        let collective = params.collective;
+        let one_sided = self.team.context.work_buffer.is_some();
+        let mut describe = |address: Option<Address>, count, arrays: Option<&Side>, at_target: bool| {
+            let memory = address.or(src).or(dst).map(|it| it.memory.class());
+            let mem_type = memory.map_or(0, |memory| sys::number(&sys::MEMORY_TYPES, memory));
+            let buffer = address.map_or(null_mut(), |it| it.pointer);
+            let Some(side) = arrays else {
+                return sys::Buffer { info: sys::BufferInfo { buffer, count, datatype, mem_type } };
+            };
+            let mut info_v = sys::BufferInfoV { buffer, datatype, mem_type, ..<_>::default() };
+            let mut keep = |values: Vec<u64>| {
+                self.arrays.push(Integers::new(values, params.width));
+                self.arrays.last().map_or(null_mut(), Integers::pointer)
+            };
+            if address.is_some() {
+                info_v.counts = keep(side.blocks.iter().map(|block| block.count).collect());
+            }
+            if address.is_some() && !collective.reduces() {
+                // A one-sided alltoallv is told where this rank's block lies in each peer's buffer.
+                let own = |peer| side.blocks[if at_target { plan.rank as usize } else { peer }].at;
+                info_v.displacements = keep((0..side.blocks.len()).map(own).collect());
+            }
+            sys::Buffer { info_v }
+        };
+        let (src_count, dst_count) = plan.ucc_counts(params);
+        let [sent, received] = [Direction::Send, Direction::Recv]
+            .map(|it| Plan::has_arrays(collective, Api::Ucc, it).then(|| plan.side(it)));
+        let source = if collective == Collective::Bcast { src.or(dst) } else { src };
+        Ok((describe(source, src_count, sent, false), describe(dst, dst_count, received, one_sided)))
+    }
+
+    fn create_user_type(&mut self) -> Step<u64> {
+        let ops = sys::GenericDtOps {
+            mask: sys::GENERIC_DT_OPS_FIELD_FLAGS,
+            flags: sys::GENERIC_DT_OPS_FLAG_CONTIG | sys::GENERIC_DT_OPS_FLAG_REDUCE,
+            contig_size: Element::Contiguous.size(),
+            reduce: Some(add_words),
+            reduce_ctx: LOST_CONTEXT.as_ptr().cast(),
+            ..<_>::default()
+        };
+        let (ucc, mut datatype) = (self.team.context.ucc(), 0);
+        // SAFETY: the library copies the operations.
+        ucc.check("ucc_dt_create_generic", unsafe {
+            (ucc.call.ucc_dt_create_generic)(&ops, null_mut(), &mut datatype)
+        })?;
+        Ok(*self.user_type.insert(datatype))
+    }
+
+    pub fn final_status(&self) -> sys::Status {
+        // SAFETY: `ucc_collective_test` is inline and reads this field, which another thread may write.
+        let status = || unsafe { std::sync::atomic::AtomicI32::from_ptr(self.handle) }.load(Ordering::Acquire);
+        while status() > sys::OK {
+            self.team.progress();
+            if status() > sys::OK {
+                std::thread::yield_now();
+            }
+        }
+        status()
+    }
+}
+
+impl Request for UccRequest<'_> {
+    fn start(&mut self) -> Step {
+        let ucc = self.team.context.ucc();
+        self.starts += 1;
+        // SAFETY: the request is initialised, and complete if it was started before.
+        let status = unsafe { (ucc.call.ucc_collective_post)(self.handle) };
+        ucc.check("ucc_collective_post", status.min(sys::OK))
+    }
+
+    fn wait(&mut self) -> Step {
+        self.team.context.ucc().check("ucc_collective_test", self.final_status())?;
+        let lost_context = LOST_CONTEXT.swap(false, Ordering::Relaxed);
+        let Some(calls) = self.callbacks.as_ref().map(|it| it.load(Ordering::Acquire)) else { return Ok(()) };
+        FailureKind::Contract.unless(!lost_context, || "the user reduction was not given its cb_ctx".into())?;
+        FailureKind::Contract.unless(calls == self.starts, || {
+            format!("the completion callback ran {calls} times with UCC_OK, expected {}", self.starts)
+        })
+    }
+
+    fn finish(self: Box<Self>) -> Step {
+        let ucc = self.team.context.ucc();
+        // SAFETY: the request is not running, and the type is used by no other.
+        unsafe {
+            ucc.check("ucc_collective_finalize", (ucc.call.ucc_collective_finalize)(self.handle))?;
+            self.user_type.inspect(|&datatype| (ucc.call.ucc_dt_destroy)(datatype));
+        }
+        Ok(())
+    }
+}
+
+unsafe extern "C" fn count_callback(counter: *mut c_void, status: sys::Status) {
+    // SAFETY: the request owns the counter until it is finalised.
+    unsafe { AtomicU32::from_ptr(counter.cast()) }.fetch_add((status == sys::OK).into(), Ordering::Release);
+}
+
+unsafe extern "C" fn add_words(params: *const sys::ReduceCbParams) -> sys::Status {
+    // SAFETY: UCC passes vectors of `count` elements of the one user type.
+    unsafe {
+        let params = &*params;
+        LOST_CONTEXT.fetch_or(params.cb_ctx != LOST_CONTEXT.as_ptr().cast(), Ordering::Relaxed);
+        for word in 0..params.count * Element::Contiguous.size() / 4 {
+            let addends = (0..params.n_vectors)
+                .map(|vector| params.src2.byte_add(vector * params.stride).add(word).read_unaligned());
+            let sum =
+                addends.fold(params.src1.add(word).read_unaligned(), |sum, it| user_operation(Op::UserSum, sum, it));
+            params.dst.add(word).write_unaligned(sum);
+        }
+    }
+    sys::OK
+}

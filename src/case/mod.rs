@@ -1,0 +1,85 @@
+//! The vocabulary that every other module shares. [`Case`] is one point of a scenario's matrix.
+
+mod collective;
+mod element;
+mod params;
+mod scenario;
+mod values;
+mod verdict;
+mod version;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use collective::{Collective, Flow};
+pub use element::{Element, Float, Number, Op};
+pub use params::{Key, Params};
+pub use scenario::{Kind, Profile, Scenario};
+pub use values::*;
+pub use verdict::{Failure, FailureKind, Halt, Step};
+pub use version::Version;
+
+/// The most ranks that a job may have.
+pub const MAX_RANKS: u32 = 256;
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub scenario: Arc<Scenario>,
+    pub params: Params,
+}
+
+impl Case {
+    pub fn api(&self) -> Api {
+        self.scenario.api
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.scenario.kind
+    }
+
+    /// The keys that mean something for this case, in name order.
+    pub fn keys(&self) -> impl Iterator<Item = Key> {
+        Key::ALL.iter().copied().filter(|&key| self.kind().takes(key, self.api(), &self.params))
+    }
+
+    /// The seed of this case's data.
+    pub fn salt(&self) -> u64 {
+        stable_hash(&self.to_string())
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}.{}", self.scenario.suite, self.scenario.name)?;
+        for key in self.keys() {
+            let said_by_suite = key == Key::Collective && self.scenario.collective == Some(self.params.collective);
+            if !said_by_suite && !self.params.is_default(key) {
+                write!(out, "/{key}={}", self.params.get(key))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// FNV-1a. Shards, covering designs and data depend on it, so it cannot be a hasher that a toolchain may change.
+pub fn stable_hash(text: &str) -> u64 {
+    mix(text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
+}
+
+/// One step of SplitMix64.
+pub fn mix(seed: u64) -> u64 {
+    let mut bits = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}
+
+/// The end of a message about the unknown `word`: the nearest of `choices`, or all of them.
+pub fn suggest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
+    let choices: Vec<_> = choices.into_iter().collect();
+    let scored = choices.iter().map(|choice| (strsim::jaro(word, choice), choice));
+    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((score, nearest)) if score > 0.75 => format!("did you mean `{nearest}`?"),
+        _ => format!("use one of {}", choices.join(", ")),
+    }
+}

@@ -1,0 +1,108 @@
+//! `collcheck inspect`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::print;
+use super::stack_args::{JobArgs, StackArgs};
+use crate::case::{Api, human_size};
+use crate::report::printable;
+use crate::runner::{Findings, Site, Wishes};
+use crate::stack::compat::Verdict;
+use crate::stack::{audit, elf, folder, plugins, settings};
+use crate::template::render;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    stack: StackArgs,
+    #[command(flatten)]
+    jobs: JobArgs,
+}
+
+fn text(path: &Path) -> String {
+    path.display().to_string()
+}
+
+fn library(site: &Site, findings: &Findings, api: Api) -> Option<Value> {
+    let (library, facts) = (site.stack.library(api)?, findings.facts.get(&api));
+    let (role, plugin_folder) = match api {
+        Api::Ucp => ("ucx", "ucx"),
+        Api::Ucc => ("ucc", "ucc"),
+        Api::Mpi => ("mpi", "openmpi"),
+    };
+    let home = folder(facts.map_or(&library.path, |it| &it.implementation));
+    let plugins = plugins(&home.join(plugin_folder));
+    let problem =
+        |plugin: &Path| facts?.broken_plugins.iter().find(|(broken, _)| broken == plugin).map(|(_, why)| why.clone());
+    let has_cuda = plugins.iter().any(|it| audit::family(it).is_some_and(|name| name.ends_with("_cuda")));
+    // These strings are in the file only if its assertions were compiled in.
+    let assertions = match api {
+        Api::Ucp => Some(elf::contains_text(&library.path, "worker->inprogress++ == 0")),
+        Api::Ucc => Some(elf::contains_text(&library.path, "task->super.status == UCC_OPERATION_INITIALIZED")),
+        Api::Mpi => None,
+    };
+    let parts = site.stack.ucx.iter().filter(|_| api == Api::Ucp).flat_map(|ucx| [&ucx.uct, &ucx.ucs, &ucx.ucm]);
+    Some(json!({
+        "role": role,
+        "name": facts.map_or(role.into(), |it| it.product.to_string()),
+        "path": text(&library.path),
+        "version": facts.map(|it| it.version.to_string()),
+        "found": library.origin,
+        "tested": !library.dependency,
+        "parts": parts.map(|it| text(it)).collect::<Vec<_>>(),
+        "abi": facts.and_then(|it| it.abi.as_ref()),
+        "launcher": site.mpiexec().filter(|_| api == Api::Mpi).map(|it| text(&it)),
+        "build": {"assertions": assertions, "multithreading": facts.and_then(|it| it.multithreaded), "cuda": (api != Api::Mpi).then_some(has_cuda)},
+        "plugins": plugins.iter().map(|it| json!({"path": text(it), "problem": problem(it)})).collect::<Vec<_>>(),
+    }))
+}
+
+pub async fn inspect(args: Args) -> Result<u8> {
+    let site = args.jobs.site(args.stack.resolve()?)?;
+    let apis = site.stack.apis();
+    let mut findings = site.examine(&apis, &Wishes::default()).await;
+    // A plugin may crash as it loads, which must not cost what is known already.
+    findings.facts.extend(site.examine(&apis, &Wishes { plugins: true, ..Wishes::default() }).await.facts);
+    let mut problems: Vec<_> = findings.obstacles.values().map(|it| (it.api, it.failure.clone())).collect();
+    problems.dedup();
+    for &api in apis.iter().filter(|api| !findings.obstacles.contains_key(api)) {
+        problems.extend(site.trial_start(api).await.err().map(|failure| (api, failure)));
+    }
+    if let Some(compatibility) = findings.compatibility.as_mut().filter(|it| it.verdict != Verdict::Incompatible)
+        && problems.iter().any(|(api, _)| *api == Api::Ucc)
+    {
+        (compatibility.verdict, compatibility.cause) =
+            (Verdict::Incompatible, "the files fit, but UCC does not start".into());
+    }
+
+    let all = [Api::Ucp, Api::Ucc, Api::Mpi];
+    let paths: Vec<_> = all.iter().filter_map(|&api| Some(site.stack.library(api)?.path.as_path())).collect();
+    let host = &site.host;
+    let report = json!({
+        "format": 1,
+        "libraries": all.iter().filter_map(|&api| library(&site, &findings, api)).collect::<Vec<_>>(),
+        "compatibility": findings.compatibility.as_ref().map(|it| json!({
+            "verdict": it.verdict,
+            "built_with_ucx": it.built_with.map(|it| format!("{}.{}", it.0, it.1)),
+            "explanation": site.explain_versions(&findings),
+        })),
+        "configuration_files": settings::configuration_files(&paths).iter().map(|it| text(it)).collect::<Vec<_>>(),
+        "variables": settings::of_user().into_iter().chain(["LD_PRELOAD", "LD_LIBRARY_PATH"].iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?)))).collect::<crate::suite::Settings>(),
+        "settings": apis.iter().flat_map(|&api| site.own_settings(api)).collect::<crate::suite::Settings>(),
+        "environment": host,
+        "findings": problems.iter().map(|(api, it)| json!({"api": api, "kind": it.kind, "message": it.message})).collect::<Vec<_>>(),
+    });
+    if args.json {
+        return print(format!("{report:#}\n"), !problems.is_empty());
+    }
+    let size = |bytes: Option<u64>| bytes.filter(|&bytes| bytes < 1 << 60).map_or("no limit".into(), human_size);
+    let sizes = [Some(host.shm_free), Some(host.sysv_free), Some(host.memory_free), host.cgroup_limit].map(size);
+    let page = render(&[("inspect.txt", include_str!("inspect.txt"))], json!({"report": report, "sizes": sizes}))?;
+    print(printable(&page), !problems.is_empty())
+}

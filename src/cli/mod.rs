@@ -1,0 +1,155 @@
+//! From flags and variables to settings, with a file for each subcommand.
+
+mod gtest;
+mod inspect;
+mod list;
+mod matrix;
+mod report;
+mod repro;
+mod run;
+mod select_args;
+mod shrink;
+mod stack_args;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser, Subcommand};
+use tokio::signal::unix::{SignalKind, signal};
+
+/// Exit statuses. After signal N it is 128 + N.
+const SUCCESS: u8 = 0;
+const FINDING: u8 = 1;
+const CANNOT_RUN: u8 = 2;
+
+/// Tests an installed UCX, UCC, Open MPI or MPICH, and says what exactly is wrong with it.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, args_override_self = true, max_term_width = 120)]
+#[command(
+    after_help = "Exit status: 0 nothing failed, 1 a case failed, 2 the run could not start, 128 + N after signal N."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run cases (the default)
+    Run(Box<run::Args>),
+    /// Print one case name a line
+    List(list::Args),
+    /// Show what would load, with versions, build options and findings
+    Inspect(inspect::Args),
+    /// Watch a program and its children for mixed installations and misused UCX workers
+    Audit {
+        /// End the program after this long
+        #[arg(long, value_name = "SECONDS", value_parser = duration)]
+        timeout: Option<Duration>,
+        program: OsString,
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Find the smallest case that fails in the same way
+    Shrink(shrink::Args),
+    /// Print a case as a standalone C program
+    Repro(shrink::Args),
+    /// Try several builds of UCC and UCX against each other
+    Matrix(matrix::Args),
+    /// Merge results files, and make reports from them
+    Report(report::Args),
+    /// Show what broke, was fixed or stopped running between two results files
+    Diff { old: PathBuf, new: PathBuf },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+    #[command(hide = true)]
+    Worker,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let status = match cli.command.unwrap_or(Command::Run(Box::new(cli.run))) {
+        Command::Worker => return crate::worker::main().unwrap_or_else(|error| complain(&error).into()),
+        Command::Run(args) => block_on(run::run(*args)),
+        Command::List(args) => until_signal(list::list(args)),
+        Command::Inspect(args) => until_signal(inspect::inspect(args)),
+        Command::Audit { timeout, program, arguments } => {
+            until_signal(crate::runner::audit_program(&program, &arguments, timeout))
+        }
+        Command::Shrink(args) => until_signal(shrink::shrink(args)),
+        Command::Repro(args) => until_signal(repro::repro(args)),
+        Command::Matrix(args) => until_signal(matrix::matrix(args)),
+        Command::Report(args) => report::report(args),
+        Command::Diff { old, new } => report::diff(&old, &new),
+        Command::Completions { shell } => {
+            print_with(|out| clap_complete::Generator::try_generate(&shell, &built_command(), out))
+        }
+        Command::Man => print_with(|out| clap_mangen::Man::new(Cli::command()).render(out)),
+    };
+    status.unwrap_or_else(|error| complain(&error)).into()
+}
+
+fn built_command() -> clap::Command {
+    let mut command = Cli::command().bin_name("collcheck");
+    command.build();
+    command
+}
+
+fn complain(error: &anyhow::Error) -> u8 {
+    let _ = writeln!(io::stderr(), "collcheck: {}", crate::report::printable(&format!("{error:#}")));
+    CANNOT_RUN
+}
+
+/// A reader that has seen enough, such as `head`, is no error for a command that only prints.
+fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<u8> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write to standard output")
+        }
+        _ => Ok(SUCCESS),
+    }
+}
+
+fn print(text: impl std::fmt::Display, has_finding: bool) -> Result<u8> {
+    print_with(|out| write!(out, "{text}")).map(|_| if has_finding { FINDING } else { SUCCESS })
+}
+
+/// Seconds, or a time with units such as `10m`.
+fn duration(text: &str) -> Result<Duration, String> {
+    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let parsed = seconds.or_else(|| humantime::parse_duration(text).ok()).filter(|it| !it.is_zero() && *it <= LONGEST);
+    parsed.ok_or("give a time between nothing and a year, such as 30, 2.5 or 10m".into())
+}
+
+fn block_on(work: impl Future<Output = Result<u8>>) -> Result<u8> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    tokio::task::LocalSet::new().block_on(&runtime, work)
+}
+
+/// Runs `work`, or drops it, and with it its jobs, when a signal comes. `Err` is then the exit status.
+async fn interruptible<T>(work: impl Future<Output = T>) -> Result<Result<T, u8>> {
+    let [mut hangup, mut interrupt, mut terminate] =
+        [signal(SignalKind::hangup())?, signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
+    let number = tokio::select! {
+        biased;
+        _ = hangup.recv() => libc::SIGHUP,
+        _ = interrupt.recv() => libc::SIGINT,
+        _ = terminate.recv() => libc::SIGTERM,
+        result = work => return Ok(Ok(result)),
+    };
+    Ok(Err(128 + number as u8))
+}
+
+fn until_signal(work: impl Future<Output = Result<u8>>) -> Result<u8> {
+    block_on(async { interruptible(work).await?.unwrap_or_else(Ok) })
+}

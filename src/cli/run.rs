@@ -1,0 +1,241 @@
+//! `collcheck run`.
+
+use std::cell::RefCell;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::gtest::GtestArgs;
+use super::report::ReportArgs;
+use super::select_args::{Choice, SelectArgs};
+use super::stack_args::{JobArgs, StackArgs};
+use super::{FINDING, SUCCESS, interruptible, list};
+use crate::case::{Api, Case};
+use crate::report::{CaseEvent, Console, Digest, EndEvent, Event, ReportFiles, RunEvent};
+use crate::runner::{Findings, Policy, Run, Site};
+use crate::stack::settings;
+use crate::suite::{Algorithms, Explorer, KnownDefects};
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Verdict")]
+pub struct VerdictArgs {
+    /// Ignore the known-defects lists, so that those cases fail too
+    #[arg(long)]
+    strict: bool,
+    /// A list of expected failures, beside the built-in one. Repeatable
+    #[arg(long, value_name = "FILE")]
+    known: Vec<PathBuf>,
+    /// Fail the cases that would be skipped for lack of this
+    #[arg(long, value_name = "WHAT", value_parser = ["cuda"])]
+    require: Option<String>,
+    /// Do not fail the run for a case that fails once and then passes
+    #[arg(long)]
+    pub allow_flaky: bool,
+    /// Jobs that run side by side [default: one for every 4 cores, and at least 2]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256), help_heading = "Jobs")]
+    jobs: Option<u16>,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    stack: StackArgs,
+    #[command(flatten)]
+    select: SelectArgs,
+    /// Run seeded random cases for this long, such as 30m, in place of the suites
+    #[arg(long, value_name = "DURATION", value_parser = super::duration, conflicts_with_all = ["cases", "rerun_failed", "suites"])]
+    explore: Option<Duration>,
+    /// Exit 0 when nothing matches, or every case is skipped
+    #[arg(long)]
+    allow_empty: bool,
+    #[command(flatten)]
+    reports: ReportArgs,
+    /// Write every event as a line of JSON, as the run goes
+    #[arg(long, value_name = "FILE")]
+    results: Option<PathBuf>,
+    #[command(flatten)]
+    verdict: VerdictArgs,
+    #[command(flatten)]
+    jobs: JobArgs,
+    #[command(flatten)]
+    gtest: GtestArgs,
+}
+
+impl VerdictArgs {
+    /// `flags` are those that a rerun needs beyond these.
+    pub fn policy(&self, site: &Site, flags: &str) -> Result<Policy> {
+        let known = KnownDefects::load(&self.known)?;
+        Ok(Policy {
+            known: if self.strict { KnownDefects::default() } else { known },
+            jobs: self.jobs.map_or((site.host.cores / 4).max(2), usize::from),
+            require_gpu: self.require.is_some(),
+            rerun: format!(
+                "collcheck{flags}{}{}",
+                if self.strict { " --strict" } else { "" },
+                if self.require.is_some() { " --require cuda" } else { "" }
+            ),
+        })
+    }
+}
+
+/// Ends a run at its first failure.
+#[derive(Debug)]
+struct FailFast;
+
+impl std::fmt::Display for FailFast {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("stopped at the first failure")
+    }
+}
+
+/// Hands each event to all who consume it.
+struct Reporter {
+    files: ReportFiles,
+    console: Console<io::Stdout>,
+    digest: Digest,
+}
+
+impl Reporter {
+    fn emit(&mut self, event: Event) -> Result<()> {
+        let written = self.files.append(&event);
+        let shown = self.console.show(&event, &self.digest).context("cannot write to standard output");
+        self.digest.add(event);
+        written.and(shown)
+    }
+}
+
+pub async fn run(mut args: Args) -> Result<u8> {
+    if args.gtest.list_tests {
+        return list::list_scenarios(&args.stack, &args.select).await;
+    }
+    let began = Instant::now();
+    let mut choice = args.select.read()?;
+    args.jobs.seed = choice.earlier_seed.filter(|_| args.jobs.seed == 1).unwrap_or(args.jobs.seed);
+    let site = args.jobs.site(args.stack.resolve()?)?;
+    let present = site.stack.require(&args.select.api)?;
+    let policy =
+        args.verdict.policy(&site, &[args.stack.spelt(), args.select.spelt_suites(), args.jobs.spelt()].concat())?;
+    let mut destinations = args.reports.destinations();
+    destinations.results = args.results.clone();
+    args.gtest.add_output(&mut destinations)?;
+    let files = destinations.open(&[&args.select.suites[..], &args.verdict.known].concat())?;
+    let reporter = RefCell::new(Reporter {
+        files,
+        console: Console::new(io::stdout(), args.gtest.style()),
+        digest: Digest::default(),
+    });
+
+    let ended = interruptible(execute(&args, &mut choice, &site, present, &policy, &reporter)).await?;
+    let mut reporter = reporter.into_inner();
+    let has_begun = reporter.digest.run.format > 0;
+    if !has_begun && ended.is_err() {
+        reporter.emit(Event::Run(RunEvent::new(site.options.seed)))?;
+    }
+    let Reporter { files, mut console, digest } = reporter;
+    let written = files.finish(&digest);
+    let shown = if has_begun { console.summarise(&digest, Some(began.elapsed())) } else { Ok(()) };
+    match ended {
+        Err(status) => return written.map(|()| status),
+        Ok(result) => result.and(written).and(shown.context("cannot write to standard output"))?,
+    }
+    let all_skipped = digest.totals.skipped == digest.totals.total();
+    ensure!(
+        !all_skipped || args.allow_empty || choice.may_all_skip() || args.gtest.repeat == 0,
+        "every case was skipped, so nothing was tested; --allow-empty accepts that"
+    );
+    Ok(if digest.has_failed() { FINDING } else { SUCCESS })
+}
+
+async fn execute(
+    args: &Args,
+    choice: &mut Choice,
+    site: &Site,
+    present: Vec<Api>,
+    policy: &Policy,
+    reporter: &RefCell<Reporter>,
+) -> Result<()> {
+    let mut wishes = choice.restrict(present.clone())?;
+    if args.explore.is_some() {
+        choice.selection.apis = present.iter().copied().filter(|&api| api != Api::Ucp).collect();
+        ensure!(!choice.selection.apis.is_empty(), "--explore needs UCC or MPI");
+        wishes.algorithms = choice.selection.apis.clone();
+    }
+    let mut cases = if wishes.algorithms.is_empty() { choice.cases(&Algorithms::default())? } else { Vec::new() };
+    let first = cases.iter().find(|case| !case.kind().needs_no_job()).filter(|_| !args.gtest.shuffle);
+    let (findings, head_start) = site.examine_while_starting(&choice.selection.apis, &wishes, first).await;
+    if !wishes.algorithms.is_empty() && args.explore.is_none() {
+        cases = choice.cases(&findings.algorithms)?;
+    }
+    if cases.is_empty()
+        && findings.obstacles.is_empty()
+        && args.explore.is_none()
+        && !args.allow_empty
+        && !choice.may_be_empty()
+    {
+        bail!(choice.explain_nothing(&present)?);
+    }
+    let planned = (cases.len() as u64).saturating_mul(args.gtest.repeat.max(0) as u64);
+    let begin = RunEvent {
+        selection: args.select.to_json(choice),
+        allow_flaky: args.verdict.allow_flaky,
+        planned,
+        ..run_event(site, &findings)
+    };
+    reporter.borrow_mut().emit(Event::Run(begin))?;
+
+    let mut sink = |case: CaseEvent| {
+        let mut reporter = reporter.borrow_mut();
+        let stop = args.gtest.fail_fast && reporter.digest.counts_as_failure(case.outcome);
+        reporter.emit(Event::Case(case)).and_then(|()| if stop { bail!(FailFast) } else { Ok(()) })
+    };
+    let run = Run::new(site, &findings, policy, &mut sink)?;
+    run.head_start.replace(head_start);
+    let ran = match args.explore {
+        Some(duration) => {
+            explore(&run, Explorer::new(site.options.seed, &choice.selection, &findings.algorithms), duration).await
+        }
+        None => repeat(&run, cases, &args.gtest).await,
+    };
+    ran.or_else(|error| error.downcast::<FailFast>().map(drop))?;
+    let mut reporter = reporter.borrow_mut();
+    let end = EndEvent { outdated: run.outdated_defects(), ..reporter.digest.totals.clone() };
+    reporter.emit(Event::End(end))
+}
+
+pub fn run_event(site: &Site, findings: &Findings) -> RunEvent {
+    let own = findings.facts.keys().flat_map(|&api| site.own_settings(api));
+    RunEvent {
+        stack: site.libraries(findings),
+        settings: own.chain(settings::of_user()).collect(),
+        ..RunEvent::new(site.options.seed)
+    }
+}
+
+async fn repeat(run: &Run<'_>, mut cases: Vec<Case>, gtest: &GtestArgs) -> Result<()> {
+    let seed = if gtest.random_seed == 0 { fastrand::u64(1..100_000) } else { gtest.random_seed };
+    let mut order = fastrand::Rng::with_seed(seed);
+    if gtest.shuffle {
+        writeln!(io::stdout(), "shuffling with --gtest_random_seed={seed}")?;
+    }
+    for iteration in (1..).take_while(|&iteration| iteration <= gtest.repeat || gtest.repeat < 0) {
+        if gtest.shuffle {
+            order.shuffle(&mut cases);
+        }
+        run.execute(if iteration == gtest.repeat { std::mem::take(&mut cases) } else { cases.clone() }).await?;
+        tokio::task::yield_now().await;
+    }
+    Ok(())
+}
+
+async fn explore(run: &Run<'_>, mut explorer: Explorer<'_>, duration: Duration) -> Result<()> {
+    let batches = async {
+        while run.can_run_anything() {
+            run.execute(explorer.batch()).await?;
+            tokio::task::yield_now().await;
+        }
+        run.execute(Vec::new()).await
+    };
+    tokio::time::timeout(duration, batches).await.unwrap_or(Ok(()))
+}

@@ -1,0 +1,187 @@
+//! The flags that choose cases.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use serde_json::json;
+
+use super::stack_args::{quoted, variable};
+use crate::case::{Api, Case, Field, Profile};
+use crate::report::{Digest, Outcome, results};
+use crate::runner::Wishes;
+use crate::suite::{Algorithms, Condition, Filter, Selection, Shard, Suites};
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Selection")]
+pub struct SelectArgs {
+    /// Patterns as in GoogleTest: `test_allreduce.*:test_bcast.*-*threads*`
+    #[arg(
+        long,
+        visible_alias = "gtest_filter",
+        env = "GTEST_FILTER",
+        value_name = "PATTERN",
+        allow_hyphen_values = true
+    )]
+    filter: Option<String>,
+    /// Only cases in which KEY has this value, or one of a list. Repeatable
+    #[arg(long = "where", value_name = "KEY=VALUE")]
+    conditions: Vec<String>,
+    /// Only these of ucp, ucc and mpi
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = Api::read)]
+    pub api: Vec<Api>,
+    /// quick, or full, which adds forced algorithms and big counts
+    #[arg(long, value_name = "NAME", default_value = "quick", value_parser = Profile::read)]
+    profile: Profile,
+    /// Run this case, listed or not. Repeatable
+    #[arg(long = "case", value_name = "NAME")]
+    cases: Vec<String>,
+    /// Run the cases that failed in this results file
+    #[arg(long, value_name = "RESULTS")]
+    rerun_failed: Option<PathBuf>,
+    /// Use this suite file in place of the built-in suites. Repeatable
+    #[arg(long = "suite", value_name = "FILE")]
+    pub suites: Vec<PathBuf>,
+}
+
+/// A selection that has been read and checked, but not yet expanded.
+pub struct Choice {
+    suites: Suites,
+    pub selection: Selection,
+    /// The cases, where they are named one by one.
+    named: Option<Vec<Case>>,
+    /// The seed of the run whose failures are run again.
+    pub earlier_seed: Option<u64>,
+}
+
+fn shard() -> Result<Option<Shard>> {
+    if let Some(path) = variable::<PathBuf>("GTEST_SHARD_STATUS_FILE")? {
+        std::fs::write(&path, "")
+            .map_err(|error| anyhow::anyhow!("cannot write GTEST_SHARD_STATUS_FILE, {}: {error}", path.display()))?;
+    }
+    match (variable("GTEST_SHARD_INDEX")?, variable("GTEST_TOTAL_SHARDS")?) {
+        (None, None) => Ok(None),
+        (Some(index), Some(total)) if index < total => Ok(Some(Shard { index, total })),
+        _ => bail!("a shard needs both GTEST_TOTAL_SHARDS and a GTEST_SHARD_INDEX from 0 to one less"),
+    }
+}
+
+impl SelectArgs {
+    pub fn read(&self) -> Result<Choice> {
+        let suites = Suites::load(&self.suites)?;
+        if !self.suites.is_empty() {
+            suites.validate()?;
+        }
+        let conditions = self
+            .conditions
+            .iter()
+            .map(|text| text.parse::<Condition>().map_err(|problem| anyhow::anyhow!("--where {text}: {problem}")));
+        let mut selection = Selection {
+            filter: Filter::new(self.filter.as_deref().unwrap_or("*")),
+            conditions: conditions.collect::<Result<_>>()?,
+            apis: vec![Api::Ucp, Api::Ucc, Api::Mpi],
+            profile: self.profile,
+            shard: shard()?,
+        };
+        let (mut names, mut earlier) = (self.cases.clone(), Digest::default());
+        if let Some(path) = &self.rerun_failed {
+            results::read(path, &mut earlier)?;
+            let failed = earlier.failures().filter(|case| case.outcome != Outcome::Known).map(|case| case.name.clone());
+            names.extend(failed.collect::<indexmap::IndexSet<_>>());
+        }
+        let named = if self.cases.is_empty() && self.rerun_failed.is_none() {
+            let exact =
+                selection.filter.exact().filter(|name| name.contains('/')).and_then(|name| suites.listed_case(name));
+            exact.map(|case| vec![case])
+        } else {
+            Some(names.iter().map(|name| suites.case(name)).collect::<Result<_>>()?)
+        };
+        // A rerun line has to work in a shell that still has GTEST_FILTER or a shard's variables set.
+        if named.is_some() && self.rerun_failed.is_none() {
+            selection.filter = Filter::new("*");
+            selection.shard = selection.shard.filter(|_| self.cases.is_empty());
+        }
+        Ok(Choice { suites, selection, named, earlier_seed: self.rerun_failed.as_ref().map(|_| earlier.run.seed) })
+    }
+
+    pub fn spelt_suites(&self) -> String {
+        self.suites.iter().map(|path| format!(" --suite {}", quoted(path))).collect()
+    }
+
+    pub fn to_json(&self, choice: &Choice) -> serde_json::Value {
+        let shard = choice.selection.shard.map(|it| json!({"index": it.index, "total": it.total}));
+        let suites: Vec<_> = self.suites.iter().map(|path| path.to_string_lossy()).collect();
+        json!({
+            "profile": self.profile, "filter": self.filter, "where": self.conditions, "api": choice.selection.apis,
+            "cases": self.cases, "suites": suites, "shard": shard,
+        })
+    }
+}
+
+impl Choice {
+    /// Narrows the selection to the `present` APIs, and says what probing them has to find out.
+    pub fn restrict(&mut self, present: Vec<Api>) -> Result<Wishes> {
+        self.selection.apis = present;
+        let Some(named) = &self.named else {
+            self.selection.apis = self.suites.apis(&self.selection);
+            let algorithms = self
+                .selection
+                .apis
+                .iter()
+                .copied()
+                .filter(|&api| self.suites.asks_for_algorithms(api, &self.selection));
+            return Ok(Wishes {
+                algorithms: algorithms.collect(),
+                gpu: self.suites.asks_for_gpu(&self.selection),
+                plugins: false,
+            });
+        };
+        for case in named {
+            ensure!(
+                self.selection.apis.contains(&case.api()),
+                "{case} needs the api {}, which this stack or --api lacks",
+                case.api()
+            );
+        }
+        self.selection.apis.retain(|&api| named.iter().any(|case| case.api() == api));
+        Ok(Wishes::of(named))
+    }
+
+    pub fn cases(&self, algorithms: &Algorithms) -> Result<Vec<Case>> {
+        match &self.named {
+            Some(named) => Ok(named.iter().filter(|case| self.selection.admits(case)).cloned().collect()),
+            None => self.suites.select(&self.selection, algorithms),
+        }
+    }
+
+    /// Whether it is fine for no case to match.
+    pub fn may_be_empty(&self) -> bool {
+        self.selection.shard.is_some() || self.earlier_seed.is_some()
+    }
+
+    /// Whether it is fine for every case to skip.
+    pub fn may_all_skip(&self) -> bool {
+        self.may_be_empty()
+            || self.named.as_ref().is_some_and(|named| named.len() == 1)
+            || self.selection.filter.exact().is_some()
+    }
+
+    /// Why nothing matches, and what might.
+    pub fn explain_nothing(&self, present: &[Api]) -> Result<String> {
+        let matching = |selection: Selection| self.suites.select(&selection, &Algorithms::default());
+        let in_full = Selection { profile: Profile::Full, apis: present.to_vec(), ..self.selection.clone() };
+        let in_any_api = matching(Selection { apis: vec![Api::Ucp, Api::Ucc, Api::Mpi], ..self.selection.clone() })?;
+        let mentions_sweep = self.selection.conditions.iter().any(Condition::is_about_algorithms)
+            || self.selection.filter.text().contains("algorithm");
+        let advice = if self.selection.profile == Profile::Quick && (!matching(in_full)?.is_empty() || mentions_sweep) {
+            "there are matches in the full profile; add --profile full".into()
+        } else if let Some(case) = in_any_api.first().filter(|_| self.named.is_none()) {
+            format!("the matches are for the api {}, which this stack or --api lacks", case.api())
+        } else {
+            match &self.suites.names_near(&self.selection.filter)[..] {
+                [] => "`collcheck list` shows the names".into(),
+                near => format!("did you mean {}?", near.join(", ")),
+            }
+        };
+        Ok(format!("no case matches the selection; {advice}"))
+    }
+}

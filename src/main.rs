@@ -1,0 +1,21 @@
+//! collcheck: is this installed build of UCX, UCC or MPI correct, and if not, what exactly is wrong?
+//!
+//! docs/architecture.md says how the modules fit together.
+
+mod backend;
+mod case;
+mod cli;
+mod monitor;
+mod oracle;
+mod protocol;
+mod report;
+mod repro;
+mod runner;
+mod stack;
+mod suite;
+mod template;
+mod worker;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

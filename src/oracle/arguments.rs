@@ -1,0 +1,135 @@
+//! The argument list of each MPI collective, which the backend and the C reproducer both follow.
+
+use super::plan::{Plan, Region, Role, Side};
+use crate::case::{Api, Collective, Flow, Form, Params, Via};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Send,
+    Recv,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Argument {
+    Buffer(Direction),
+    Count(Direction),
+    Counts(Direction),
+    Displacements(Direction),
+    Type(Direction),
+    Types(Direction),
+    Op,
+    Root,
+}
+
+/// What is passed for a count that the library must ignore.
+pub const JUNK_COUNT: u64 = 12345;
+
+/// `MPI_Iallreduce` or `MPI_Allreduce_init`, without the suffix of the large-count call.
+pub fn mpi_function(params: &Params) -> String {
+    let name = params.collective.to_string();
+    let capitalised = name[..1].to_uppercase() + &name[1..];
+    match params.form {
+        Form::Blocking => format!("MPI_{capitalised}"),
+        Form::Nonblocking => format!("MPI_I{name}"),
+        Form::Persistent => format!("MPI_{capitalised}_init"),
+    }
+}
+
+/// Bits in an MPI displacement. Those of `neighbor_alltoallw` are always `MPI_Aint`.
+pub fn displacement_width(params: &Params) -> u32 {
+    if params.collective == Collective::NeighborAlltoallw { 64 } else { params.width }
+}
+
+impl Side {
+    /// Every other peer of a `w` collective gets its block as one element of a type this long. The rest have 0 here.
+    pub fn mpi_type_lengths(&self, collective: Collective) -> Vec<u64> {
+        let as_one = |peer: usize, count: u64| collective.is_typed_per_peer() && peer % 2 == 1 && count < 1 << 20;
+        self.blocks
+            .iter()
+            .enumerate()
+            .map(|(peer, block)| if as_one(peer, block.count) { block.count } else { 0 })
+            .collect()
+    }
+
+    pub fn mpi_counts(&self, collective: Collective) -> Vec<u64> {
+        self.blocks
+            .iter()
+            .zip(self.mpi_type_lengths(collective))
+            .map(|(block, length)| block.count / length.max(1))
+            .collect()
+    }
+
+    pub fn mpi_displacements(&self, collective: Collective) -> Vec<u64> {
+        let unit = if collective.is_typed_per_peer() { self.shape.extent as u64 } else { 1 };
+        self.blocks.iter().map(|block| block.at.saturating_mul(unit)).collect()
+    }
+}
+
+impl Plan {
+    pub fn region(&self, direction: Direction) -> Option<&Region> {
+        if direction == Direction::Send { self.src.as_ref() } else { self.dst.as_ref() }
+    }
+
+    /// Whether this side is described by an array of counts.
+    pub fn has_arrays(collective: Collective, api: Api, direction: Direction) -> bool {
+        collective.has_counts(api)
+            && match collective.flow() {
+                Flow::Alltoall => true,
+                flow => (flow == Flow::Scatter) == (direction == Direction::Send),
+            }
+    }
+
+    pub fn side(&self, direction: Direction) -> &Side {
+        if direction == Direction::Send { &self.send } else { &self.recv }
+    }
+
+    /// Whether the standard has the library look at this side's count and type.
+    pub fn is_significant(&self, collective: Collective, direction: Direction) -> bool {
+        self.region(direction).is_some() || collective.reduces() || collective == Collective::Bcast
+    }
+
+    /// Everything before the communicator.
+    pub fn mpi_arguments(&self, collective: Collective) -> Vec<Argument> {
+        use Argument::*;
+        use Direction::*;
+        let has_counts = collective.has_counts(Api::Mpi);
+        let side = |direction| match Plan::has_arrays(collective, Api::Mpi, direction) {
+            false => vec![Buffer(direction), Count(direction), Type(direction)],
+            true => {
+                let types = if collective.is_typed_per_peer() { Types(direction) } else { Type(direction) };
+                vec![Buffer(direction), Counts(direction), Displacements(direction), types]
+            }
+        };
+        let mut arguments = match collective.flow() {
+            Flow::Synchronise => vec![],
+            Flow::Bcast => side(if self.role == Role::Root { Send } else { Recv }),
+            _ if !collective.reduces() => [side(Send), side(Recv)].concat(),
+            _ => vec![Buffer(Send), Buffer(Recv), if has_counts { Counts(Recv) } else { Count(Recv) }, Type(Recv), Op],
+        };
+        arguments.extend(collective.is_rooted().then_some(Root));
+        arguments
+    }
+
+    /// The side whose buffer is given as `MPI_IN_PLACE`.
+    pub fn in_place_side(&self, collective: Collective) -> Option<Direction> {
+        self.in_place.then_some(if collective.flow() == Flow::Scatter { Direction::Recv } else { Direction::Send })
+    }
+
+    /// The root's rank in its own group, or `None` in the root's group of an intercommunicator.
+    pub fn root_argument(&self, params: &Params) -> Option<u32> {
+        (params.via != Via::Inter || self.role == Role::Member)
+            .then(|| params.root - Plan::group(params, params.root).start)
+    }
+
+    /// The `count` of UCC's source and destination, where a side has no array.
+    pub fn ucc_counts(&self, params: &Params) -> (u64, u64) {
+        let whole = params.count * u64::from(params.ranks);
+        match params.collective.flow() {
+            Flow::Gather | Flow::Allgather => (self.send.count, whole),
+            Flow::Scatter => (whole, self.recv.count),
+            Flow::Alltoall => (whole, whole),
+            Flow::ReduceScatter if self.in_place => (self.send.count, self.send.count),
+            _ => (self.send.count, self.recv.count),
+        }
+    }
+}

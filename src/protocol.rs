@@ -1,0 +1,158 @@
+//! The messages between the supervisor and its workers.
+//!
+//! Each worker process opens a lifeline, which a thread of its own serves, and a channel for its output. Each rank
+//! opens one more. All start with a [`Hello`]. A frame is a 32-bit length and that many bytes of postcard.
+
+use std::io;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::case::{Api, Failure, JobKind, Kind, Label, Params, Step, ThreadMode, Version};
+use crate::stack::Manifest;
+use crate::stack::catalogue::Variable;
+use crate::stack::host::Host;
+use crate::suite::{Product, Settings};
+
+/// Where the supervisor listens: `HOST:PORT`, or `@` and the name of an abstract socket.
+pub const ADDRESS_VARIABLE: &str = "COLLCHECK_WORKER_ADDRESS";
+pub const SECRET_VARIABLE: &str = "COLLCHECK_WORKER_SECRET";
+pub const INDEX_VARIABLE: &str = "COLLCHECK_WORKER_INDEX";
+/// Starts the line that a worker's signal handler writes to its output.
+pub const LAST_WORDS: &str = "collcheck: ";
+pub const MAX_FRAME: usize = 16 << 20;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Hello {
+    pub secret: String,
+    pub process: u32,
+    pub channel: Channel,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Channel {
+    Lifeline { host: String, pid: i32, parent: i32 },
+    Output,
+    Rank(u32),
+}
+
+/// How far a job goes before its first case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Purpose {
+    /// Load, report and end.
+    Probe(Inquiry),
+    /// Load. Each case starts the library itself.
+    Bare,
+    /// Start the library in this mode, and keep it for all cases.
+    Session(ThreadMode),
+}
+
+/// What a probe finds out beyond the version, since each takes time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Inquiry {
+    pub algorithms: bool,
+    pub gpu: bool,
+    pub plugins: bool,
+    pub digest: bool,
+    pub on_every_host: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Setup {
+    pub api: Api,
+    pub purpose: Purpose,
+    pub job: JobKind,
+    pub world: u32,
+    pub seed: u64,
+    pub transport: Label,
+    pub gpu: bool,
+    pub manifest: Manifest,
+    pub settings: Settings,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub kind: Kind,
+    pub params: Params,
+    pub salt: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Order {
+    Setup(Box<Setup>),
+    /// Asks the lifeline for a [`Status`]. With `diagnose`, the ranks also print their backtraces.
+    Report {
+        diagnose: bool,
+    },
+    Run(Task),
+    Gathered(Vec<Vec<u8>>),
+    Ticket(u64),
+    Stop,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Reply {
+    Facts(Box<Facts>),
+    Status(Status),
+    /// One rank's part of an out-of-band allgather among `members`.
+    Gather {
+        members: Vec<u32>,
+        data: Vec<u8>,
+    },
+    /// Asks for the next number of a counter, which orders events across ranks without any clock.
+    Ticket,
+    /// The rank has started, run a case or stopped.
+    Done(Step),
+}
+
+/// What a probe learns from a loaded library.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Facts {
+    pub product: Product,
+    pub version: Version,
+    /// The file that holds the library's code. It differs from the declared one behind a wrapper.
+    pub implementation: PathBuf,
+    pub abi: Option<String>,
+    pub multithreaded: Option<bool>,
+    pub variables: Vec<Variable>,
+    /// Why there is no GPU, if that was asked and there is none.
+    pub no_gpu: Option<String>,
+    pub broken_plugins: Vec<(PathBuf, String)>,
+    /// A hash of each library and plugin.
+    pub digests: Vec<(PathBuf, u64)>,
+    pub host: Host,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Status {
+    /// What each of the process's ranks is doing.
+    pub phases: Vec<(u32, String)>,
+    /// Grows whenever a rank moves on.
+    pub steps: u64,
+    /// Bytes of private memory in use.
+    pub resident: u64,
+    /// What the load audit or the monitor has found.
+    pub finding: Option<Failure>,
+}
+
+pub fn frame(message: &impl Serialize) -> Vec<u8> {
+    // Writing these plain types into a vector cannot fail, and the reader would refuse an empty frame.
+    let mut bytes = postcard::to_extend(message, vec![0; 4]).unwrap_or_else(|_| vec![0; 4]);
+    let length = bytes.len() as u32 - 4;
+    bytes[..4].copy_from_slice(&length.to_le_bytes());
+    bytes
+}
+
+/// Takes one whole message off the front of `received`, if one is there.
+pub fn unframe<T: DeserializeOwned>(received: &mut Vec<u8>) -> io::Result<Option<T>> {
+    let Some((length, rest)) = received.split_first_chunk() else { return Ok(None) };
+    let length = u32::from_le_bytes(*length) as usize;
+    if length > MAX_FRAME {
+        return Err(io::Error::other("a frame is too long"));
+    }
+    let Some(body) = rest.get(..length) else { return Ok(None) };
+    let message = postcard::from_bytes(body).map_err(io::Error::other)?;
+    received.drain(..4 + length);
+    Ok(Some(message))
+}

@@ -1,0 +1,156 @@
+//! What a person sees: a progress bar on a terminal, sparse plain lines in a log, and the summary.
+
+use std::collections::HashMap;
+use std::io::{self, IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use console::{Color, style};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::digest::Digest;
+use super::event::{CaseEvent, Event, Outcome};
+use super::printable;
+use crate::case::FailureKind;
+
+const LOG_INTERVAL: Duration = Duration::from_secs(15);
+/// Failures of one suite and kind that are shown as they come. The summary speaks for the rest.
+const SHOWN_FAILURES: u32 = 1;
+const SHOWN_SKIP_REASONS: usize = 12;
+
+#[derive(Clone, Copy, Default)]
+pub struct Style {
+    /// `None` follows the terminal.
+    pub colour: Option<bool>,
+    /// Only failures and the counts.
+    pub brief: bool,
+}
+
+pub struct Console<W> {
+    out: W,
+    style: Style,
+    bar: Option<ProgressBar>,
+    began: Instant,
+    last_line: Instant,
+    shown: HashMap<(String, Option<FailureKind>), u32>,
+}
+
+fn indented(text: &str, indent: &str) -> String {
+    text.lines().map(|line| format!("{indent}{line}\n")).collect()
+}
+
+impl<W: Write> Console<W> {
+    pub fn new(out: W, style: Style) -> Self {
+        Console { out, style, bar: None, began: Instant::now(), last_line: Instant::now(), shown: HashMap::new() }
+    }
+
+    fn label(&self, outcome: Outcome) -> String {
+        let colour = if outcome == Outcome::Fail { Color::Red } else { Color::Yellow };
+        let label = style(outcome.to_string().to_uppercase()).fg(colour).bold();
+        label.force_styling(self.style.colour.unwrap_or_else(console::colors_enabled)).to_string()
+    }
+
+    fn print(&mut self, text: &str) -> io::Result<()> {
+        let mut write = || self.out.write_all(text.as_bytes()).and_then(|()| self.out.flush());
+        match &self.bar {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+
+    /// `digest` holds the events before this one.
+    pub fn show(&mut self, event: &Event, digest: &Digest) -> io::Result<()> {
+        match event {
+            Event::Run(run) if !self.style.brief => {
+                let libraries = run
+                    .stack
+                    .values()
+                    .map(|it| format!("{} {}: {} (from {})\n", it.name, it.version, it.path, it.found));
+                self.print(&printable(&format!(
+                    "{}running {} cases with seed {}\n",
+                    libraries.collect::<String>(),
+                    run.planned,
+                    run.seed
+                )))?;
+                let look = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left {msg}")
+                    .map_err(io::Error::other)?;
+                self.bar = io::stderr().is_terminal().then(|| ProgressBar::new(run.planned).with_style(look));
+                self.bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(500)));
+                Ok(())
+            }
+            Event::Case(case) => self.show_case(case, digest),
+            _ => Ok(()),
+        }
+    }
+
+    fn show_case(&mut self, case: &CaseEvent, digest: &Digest) -> io::Result<()> {
+        if matches!(case.outcome, Outcome::Fail | Outcome::Flaky) {
+            let shown = self.shown.entry((case.suite().into(), case.kind)).or_default();
+            *shown += 1;
+            if *shown <= SHOWN_FAILURES {
+                self.print(&format!(
+                    "{} {}\n{}",
+                    self.label(case.outcome),
+                    case.name,
+                    indented(&case.account(), "  ")
+                ))?;
+            }
+            self.bar.iter().for_each(|bar| {
+                bar.set_message(format!("({} failed)", digest.totals.failed + digest.totals.flaky + 1))
+            });
+        }
+        match &self.bar {
+            Some(bar) => bar.inc(1),
+            None if self.style.brief || self.last_line.elapsed() < LOG_INTERVAL => {}
+            None => {
+                self.last_line = Instant::now();
+                let (done, planned) = (digest.totals.total(), digest.run.planned);
+                self.print(&format!(
+                    "{done} of {planned} cases after {} s, {} failed\n",
+                    self.began.elapsed().as_secs(),
+                    digest.totals.failed
+                ))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn summarise(&mut self, digest: &Digest, took: Option<Duration>) -> io::Result<()> {
+        self.bar.take().inspect(ProgressBar::finish_and_clear);
+        let mut text = String::new();
+        for finding in digest.findings().iter().filter(|it| !self.style.brief || it.outcome != Outcome::Known) {
+            let lines = finding.account.lines();
+            let account = match finding.outcome {
+                Outcome::Known => lines.take(1).collect(),
+                _ => format!("such as {}\n{}", printable(finding.example), finding.account),
+            };
+            text += &format!("\n{} {}\n{}", self.label(finding.outcome), finding.title, indented(&account, "  "));
+        }
+        text += "\n";
+        let mut skips: Vec<_> = digest.skips.iter().filter(|_| !self.style.brief).collect();
+        skips.sort_by_key(|(_, count)| u64::MAX - **count);
+        let (shown, rest) = skips.split_at(skips.len().min(SHOWN_SKIP_REASONS));
+        text.extend(shown.iter().map(|(reason, count)| format!("{count} skipped: {}\n", printable(reason))));
+        if !rest.is_empty() {
+            text += &format!(
+                "{} skipped for {} other reasons, which the reports give\n",
+                rest.iter().map(|it| it.1).sum::<u64>(),
+                rest.len()
+            );
+        }
+        text.extend(digest.remarks.iter().map(|remark| format!("note: {}\n", printable(remark).replace('\n', "\n  "))));
+        let outdated = digest.totals.outdated.iter();
+        text.extend(outdated.map(|(id, cases)| {
+            format!(
+                "note: all {cases} cases of the known defect {} passed; its entry may be out of date\n",
+                printable(id)
+            )
+        }));
+        text.extend(digest.interruption().map(|it| it + "\n"));
+        // CMake takes this for a skipped test, wherever it appears.
+        if digest.totals.skipped + digest.totals.known == digest.totals.total() && digest.totals.total() > 0 {
+            text += "[  SKIPPED ] no case passed or failed\n";
+        }
+        let took = took.map_or(String::new(), |it| format!(" in {:.1} s", it.as_secs_f64()));
+        self.print(&format!("{text}{}: {}{took}\n", digest.versions(), digest.totals))
+    }
+}

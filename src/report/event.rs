@@ -1,0 +1,167 @@
+//! The events of a run, as the results file holds them.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::case::{Case, FailureKind, words};
+
+pub const FORMAT: u32 = 1;
+
+words! {
+    Outcome { Pass, Fail, Skip, Known, Flaky }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Run(RunEvent),
+    Case(CaseEvent),
+    End(EndEvent),
+    /// An event of a later release.
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunEvent {
+    pub format: u32,
+    pub collcheck: String,
+    pub seed: u64,
+    /// By `ucx`, `ucc` and `mpi`.
+    pub stack: BTreeMap<String, LibraryInfo>,
+    pub selection: Value,
+    /// The variables that collcheck set or the user had set.
+    pub settings: BTreeMap<String, String>,
+    pub allow_flaky: bool,
+    pub planned: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LibraryInfo {
+    /// `ucx`, `ucc`, `openmpi` or `mpich`.
+    pub name: String,
+    pub path: String,
+    /// `unknown` for a library that does not load.
+    pub version: String,
+    pub found: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CaseEvent {
+    pub name: String,
+    pub outcome: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<FailureKind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The id of the known defect.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub defect: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<String>,
+    #[serde(default)]
+    pub api: String,
+    #[serde(default)]
+    pub params: IndexMap<std::borrow::Cow<'static, str>, Value>,
+    #[serde(default)]
+    pub seconds: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct EndEvent {
+    pub passed: u64,
+    pub failed: u64,
+    pub skipped: u64,
+    pub known: u64,
+    pub flaky: u64,
+    /// The known defects of which every case passed, with the number of those.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub outdated: BTreeMap<String, u64>,
+}
+
+impl RunEvent {
+    pub fn new(seed: u64) -> Self {
+        RunEvent { format: FORMAT, collcheck: env!("CARGO_PKG_VERSION").into(), seed, ..RunEvent::default() }
+    }
+}
+
+impl CaseEvent {
+    /// A pass.
+    pub fn new(case: &Case, took: Duration) -> Self {
+        let params = case.keys().map(|key| (<&str>::from(key).into(), case.params.get(key).into())).collect();
+        CaseEvent {
+            api: case.api().to_string(),
+            params,
+            seconds: took.as_micros() as f64 / 1e6,
+            ..Self::named(case.to_string())
+        }
+    }
+
+    pub fn named(name: String) -> Self {
+        let (api, params) = <_>::default();
+        CaseEvent {
+            name,
+            outcome: Outcome::Pass,
+            kind: None,
+            message: None,
+            defect: None,
+            reason: None,
+            rerun: None,
+            api,
+            params,
+            seconds: 0.0,
+        }
+    }
+
+    pub fn suite(&self) -> &str {
+        split_name(&self.name).0
+    }
+
+    /// All that is known of a case that did not pass.
+    pub fn account(&self) -> String {
+        let known =
+            self.defect.as_ref().map(|id| format!("known defect {id}: {}", self.reason.as_deref().unwrap_or_default()));
+        let flaky =
+            (self.outcome == Outcome::Flaky).then(|| "flaky: it failed once, and passed when tried again".into());
+        let lines =
+            [known, flaky, self.message.clone(), self.rerun.as_ref().map(|command| format!("rerun: {command}"))];
+        super::printable(&lines.into_iter().flatten().collect::<Vec<_>>().join("\n"))
+    }
+}
+
+/// The suite, and the rest.
+pub fn split_name(name: &str) -> (&str, &str) {
+    name.split_once('.').unwrap_or(("collcheck", name))
+}
+
+impl EndEvent {
+    pub fn count(&mut self, outcome: Outcome) {
+        *match outcome {
+            Outcome::Pass => &mut self.passed,
+            Outcome::Fail => &mut self.failed,
+            Outcome::Skip => &mut self.skipped,
+            Outcome::Known => &mut self.known,
+            Outcome::Flaky => &mut self.flaky,
+        } += 1;
+    }
+
+    pub fn total(&self) -> u64 {
+        self.passed + self.failed + self.skipped + self.known + self.flaky
+    }
+}
+
+impl std::fmt::Display for EndEvent {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let EndEvent { passed, failed, skipped, known, flaky, .. } = self;
+        write!(out, "{passed} passed, {failed} failed, {skipped} skipped, {known} known, {flaky} flaky")
+    }
+}

@@ -1,0 +1,85 @@
+//! Self-contained pages. They hold counts and a few samples, never every case, and so stay quick for any run.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::digest::{Cell, Digest};
+use crate::template::render;
+
+const PAGE: (&str, &str) = ("page.html", include_str!("templates/page.html"));
+const MOST_FINDINGS: usize = 500;
+
+/// The worst outcome in it.
+fn mood(totals: &super::EndEvent) -> &'static str {
+    let moods = [(totals.failed + totals.flaky, "fail"), (totals.known, "known"), (totals.passed, "pass")];
+    moods.iter().find(|(count, _)| *count > 0).map_or("skip", |(_, mood)| mood)
+}
+
+pub fn write(digest: &Digest, out: &mut dyn Write) -> Result<()> {
+    let mut details = Vec::new();
+    let mut describe = |title: String, label: String, cell: &Cell| {
+        let samples = cell.samples.values().rev().flatten().map(|&index| &digest.entries[index]);
+        let samples: Vec<_> = samples
+            .map(|it| json!({"name": it.name, "outcome": it.outcome(), "account": format!("{:.1200}", it.account())}))
+            .collect();
+        details.push(json!({"title": title, "totals": cell.totals.to_string(), "samples": samples}));
+        json!({"id": details.len(), "label": label, "mood": mood(&cell.totals), "totals": cell.totals.to_string()})
+    };
+    let sizes: BTreeSet<u64> = digest.suites.values().flat_map(|suite| suite.by_ranks.keys().copied()).collect();
+    let (mut by_ranks, mut by_algorithm) = (Vec::new(), Vec::new());
+    for (name, suite) in &digest.suites {
+        let cell = |size| {
+            suite
+                .by_ranks
+                .get(size)
+                .map(|it| describe(format!("{name}, {size} ranks"), it.totals.total().to_string(), it))
+        };
+        let cells: Vec<Option<Value>> = sizes.iter().map(cell).collect();
+        by_ranks.extend((!suite.by_ranks.is_empty()).then(|| json!({"suite": name, "cells": cells})));
+        let cells: Vec<_> = suite
+            .by_algorithm
+            .iter()
+            .map(|(forced, it)| describe(format!("{name}, {forced}"), forced.clone(), it))
+            .collect();
+        by_algorithm.extend((!cells.is_empty()).then(|| json!({"suite": name, "cells": cells})));
+    }
+    let findings = digest.findings();
+    let mut skips: Vec<_> = digest.skips.iter().map(|(reason, count)| (*count, super::printable(reason))).collect();
+    skips.sort_by(|a, b| b.cmp(a));
+    let context = json!({
+        "title": digest.versions(),
+        "run": digest.run,
+        "totals": digest.totals.to_string(),
+        "outdated": digest.totals.outdated,
+        "mood": if digest.has_failed() { "fail" } else { "pass" },
+        "interruption": digest.interruption(),
+        "findings": &findings[..findings.len().min(MOST_FINDINGS)],
+        "more_findings": findings.len().saturating_sub(MOST_FINDINGS),
+        "skips": &skips[..skips.len().min(MOST_FINDINGS)],
+        "sizes": sizes,
+        "by_ranks": by_ranks,
+        "by_algorithm": by_algorithm,
+        "details": details,
+    });
+    Ok(out.write_all(render(&[("run.html", include_str!("templates/run.html")), PAGE], context)?.as_bytes())?)
+}
+
+/// One UCC against one UCX.
+#[derive(Serialize)]
+pub struct MatrixCell {
+    pub verdict: String,
+    pub totals: String,
+    pub failed: bool,
+    pub account: String,
+}
+
+pub fn matrix_page(rows: &[(String, Vec<MatrixCell>)], columns: &[String]) -> Result<String> {
+    render(
+        &[("matrix.html", include_str!("templates/matrix.html")), PAGE],
+        json!({"title": "UCC against UCX", "rows": rows, "columns": columns}),
+    )
+}

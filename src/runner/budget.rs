@@ -1,0 +1,170 @@
+//! What a case needs of the machine, and whether it can have that.
+
+use std::time::Duration;
+
+use super::plan::JobSpec;
+use super::site::Options;
+use crate::case::{Api, Case, Flow, Form, Kind, Memory, Params, human_size};
+use crate::oracle::{Plan, Region};
+use crate::stack::host::Host;
+
+const MIB: u64 = 1 << 20;
+/// One UCX worker takes this much of /dev/shm, and as much System V memory.
+const SHARED_PER_WORKER: u64 = 4300 << 10;
+/// UCX refuses an allocation that would leave less than this in /dev/shm.
+const SHM_RESERVE: u64 = 16 * MIB;
+const BASE_PER_RANK: u64 = 20 * MIB;
+const FILES_PER_RANK: u64 = 24;
+/// A source above this size is mirrored, and then costs about this much.
+const MIRRORED: u64 = 128 * MIB;
+/// Managed memory is only taken in small amounts, since exhausting it can hang a GPU.
+const MOST_MANAGED: u64 = 256 * MIB;
+/// Bytes a second, at which a slow machine still touches fresh memory and moves it.
+const SLOWEST_RATE: f64 = 200e6;
+
+/// The variables of Open MPI's big-count tests.
+#[derive(Clone, Copy, Debug)]
+pub struct BigCountSettings {
+    pub memory_percent: u64,
+    /// By how many GiB the hosts' memory may differ.
+    pub memory_diff: Option<u64>,
+    /// A case's need as a multiple of its buffers, in place of collcheck's estimate of scratch space.
+    pub inflation: Option<f64>,
+    pub nonblocking: bool,
+}
+
+/// What the poorest host has.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    pub memory: u64,
+    pub shm: u64,
+    sysv: u64,
+    files: u64,
+    hosts: u32,
+    /// GiB between the richest host's memory and the poorest's.
+    spread: u64,
+    big_count: BigCountSettings,
+}
+
+/// On the fullest host.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Need {
+    pub memory: u64,
+    pub shm: u64,
+    /// Bytes in all ranks' buffers.
+    pub payload: u64,
+}
+
+impl Need {
+    pub fn is_big(&self) -> bool {
+        self.payload > 512 * MIB
+    }
+
+    pub fn allowance(&self) -> Duration {
+        Duration::from_secs_f64(self.payload as f64 / SLOWEST_RATE)
+    }
+}
+
+impl Budget {
+    pub fn new(hosts: &[Host], options: &Options) -> Self {
+        let least = |of: fn(&Host) -> u64| hosts.iter().map(of).min().unwrap_or(0);
+        let (free, most_free) = (least(|it| it.memory_free), hosts.iter().map(|it| it.memory_free).max().unwrap_or(0));
+        Budget {
+            // Asking for more than there is would end with the kernel killing something.
+            memory: options
+                .memory
+                .map_or(free / 100 * options.big_count.memory_percent, |asked| asked.min(free / 100 * 95)),
+            shm: least(|it| it.shm_free),
+            sysv: least(|it| if it.sysv_segment < SHARED_PER_WORKER { 0 } else { it.sysv_free }),
+            files: least(|it| it.open_files),
+            hosts: hosts.len() as u32,
+            spread: (most_free - free) >> 30,
+            big_count: options.big_count,
+        }
+    }
+
+    pub fn need(&self, case: &Case, spec: &JobSpec) -> Need {
+        let (params, kind) = (&case.params, case.kind());
+        let per_host = |ranks: u32| u64::from(if spec.processes() == 1 { ranks } else { ranks.div_ceil(self.hosts) });
+        let (payload, real, scratch) = buffers(params, case.api(), kind);
+        let copies = u64::from(params.in_flight.max(params.teams));
+        let inflated = self.big_count.inflation.map_or(real + scratch, |factor| (real as f64 * factor) as u64);
+        let workers = per_host(params.world) * if kind == Kind::ContextConcurrent { 2 } else { 1 };
+        Need {
+            memory: per_host(params.world) * BASE_PER_RANK
+                + (inflated / u64::from(params.ranks)).saturating_mul(per_host(params.ranks) * copies),
+            shm: workers * SHARED_PER_WORKER,
+            payload: payload.saturating_mul(copies),
+        }
+    }
+
+    /// What jobs may share of /dev/shm.
+    pub fn shm_for_jobs(&self) -> u64 {
+        self.shm.saturating_sub(SHM_RESERVE)
+    }
+
+    /// Why the case cannot run here, and what would let it.
+    pub fn objection(&self, case: &Case, need: &Need) -> Option<String> {
+        let Params { world, form, src, dst, .. } = case.params;
+        let big = self.big_count;
+        let files = FILES_PER_RANK * u64::from(world) + 64;
+        Some(if need.shm > self.shm_for_jobs() {
+            let (wanted, free) = (need.shm + SHM_RESERVE, self.shm / MIB);
+            let granted = (2 * wanted / MIB).next_power_of_two();
+            format!(
+                "{world} ranks need {} of /dev/shm and {free} MiB is free; start the container with --shm-size={granted}m",
+                human_size(wanted)
+            )
+        } else if need.shm > self.sysv {
+            format!(
+                "{world} ranks need {} of System V memory; raise kernel.shmall and kernel.shmmax with --sysctl",
+                human_size(need.shm)
+            )
+        } else if files > self.files {
+            format!(
+                "{world} ranks need {files} open files and {} are allowed; use ulimit -n, or --ulimit nofile={files}",
+                self.files
+            )
+        } else if need.memory > self.memory {
+            let wanted = need.memory.div_ceil(1 << 30);
+            format!(
+                "needs {wanted} GiB of memory and the budget is {}; use --memory {wanted}G where that is free",
+                human_size(self.memory)
+            )
+        } else if need.is_big() && form != Form::Blocking && !big.nonblocking {
+            "BIGCOUNT_ENABLE_NONBLOCKING is 0".into()
+        } else if need.is_big() && big.memory_diff.is_some_and(|allowed| self.spread > allowed) {
+            format!("the hosts' memory differs by {} GiB, more than BIGCOUNT_MEMORY_DIFF allows", self.spread)
+        } else if [src, dst].contains(&Memory::Managed) && need.payload > MOST_MANAGED {
+            format!("managed memory is limited to {} a case", human_size(MOST_MANAGED))
+        } else {
+            return None;
+        })
+    }
+}
+
+/// Over all ranks: the bytes in buffers, those of them that take real memory, and a guess at the library's scratch space.
+fn buffers(params: &Params, api: Api, kind: Kind) -> (u64, u64, u64) {
+    let ranks = u64::from(params.ranks);
+    let block = params.count.saturating_mul(2 * params.element.size() as u64);
+    // A bound is enough for small cases, and spares planning every rank of each.
+    let bound = block.saturating_mul(2 * ranks * if kind == Kind::Transfer { 1 } else { ranks });
+    if bound < 64 * MIB || !kind.runs_collective() {
+        return (bound, bound, 0);
+    }
+    let (mut payload, mut real, mut largest) = (0, 0, 0);
+    for plan in (0..params.ranks).map(|rank| Plan::new(params, api, rank)) {
+        let [src, dst] = [&plan.src, &plan.dst].map(|region| region.as_ref().map_or(0, Region::touched_bytes));
+        let mirrored = params.src == Memory::Host && plan.send.shape.is_dense();
+        payload += src + dst;
+        real += dst + if mirrored { src.min(MIRRORED / 2 * plan.send.blocks.len() as u64) } else { src };
+        largest = largest.max(src.max(dst));
+    }
+    let scratch = match params.collective.flow() {
+        _ if params.collective.reduces() => largest / 2 * ranks,
+        Flow::Gather | Flow::Scatter if ranks > 3 => largest / 2,
+        Flow::Alltoall if params.in_place => largest,
+        _ => 0,
+    };
+    (payload, real, scratch)
+}

@@ -1,0 +1,188 @@
+//! The supervisor's end of the connections to one job.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::net::IpAddr;
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::net::{TcpListener, UnixListener};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+
+use crate::protocol::{Channel, Hello, Reply, unframe};
+
+const KEPT_OUTPUT: usize = 16 << 10;
+/// A stranger gets this long, and this many bytes, to show the secret.
+const HELLO_TIME: Duration = Duration::from_secs(30);
+const HELLO_BYTES: usize = 4096;
+/// A worker that takes nothing for this long is found out as hanging.
+const WRITE_TIME: Duration = Duration::from_secs(5);
+
+pub struct Writer(Box<dyn AsyncWrite + Unpin>);
+
+impl Writer {
+    /// A failure shows on the reading side.
+    pub async fn send(&mut self, frame: &[u8]) {
+        let _ = timeout(WRITE_TIME, self.0.write_all(frame)).await;
+    }
+}
+
+pub enum Incoming {
+    Opened(Hello, Writer),
+    /// From a rank, or from the lifeline of the process with this number.
+    Reply(u32, Reply),
+    /// The connection of a rank, or else the process's lifeline, has ended.
+    Closed {
+        process: u32,
+        rank: Option<u32>,
+    },
+}
+
+/// The end of what each process has printed. `None` is the launcher.
+#[derive(Clone, Default)]
+pub struct Outputs(Rc<RefCell<BTreeMap<Option<u32>, VecDeque<u8>>>>);
+
+impl Outputs {
+    pub async fn collect(self, source: Option<u32>, mut reader: impl AsyncRead + Unpin, mut chunk: Vec<u8>) {
+        loop {
+            {
+                let mut all = self.0.borrow_mut();
+                let tail = all.entry(source).or_default();
+                tail.extend(chunk.drain(..));
+                tail.drain(..tail.len().saturating_sub(KEPT_OUTPUT));
+            }
+            chunk.reserve(KEPT_OUTPUT);
+            if !matches!(reader.read_buf(&mut chunk).await, Ok(1..)) {
+                return;
+            }
+        }
+    }
+
+    pub fn clear(&self) {
+        self.0.borrow_mut().clear();
+    }
+
+    pub fn texts(&self) -> BTreeMap<Option<u32>, String> {
+        let mut all = self.0.borrow_mut();
+        all.iter_mut().map(|(source, tail)| (*source, String::from_utf8_lossy(tail.make_contiguous()).into())).collect()
+    }
+}
+
+/// Dropping it closes every connection, which ends the workers wherever they are.
+pub struct Channels {
+    pub address: String,
+    pub secret: String,
+    pub incoming: UnboundedReceiver<Incoming>,
+    pub outputs: Outputs,
+    pub tasks: JoinSet<()>,
+}
+
+#[derive(Clone)]
+struct Desk {
+    secret: String,
+    events: UnboundedSender<Incoming>,
+    outputs: Outputs,
+}
+
+fn random_text() -> Result<String> {
+    Ok(format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?))
+}
+
+impl Channels {
+    /// Listens on an abstract socket, which no other machine can reach, unless there is an `interface`.
+    pub async fn open(interface: Option<IpAddr>) -> Result<Self> {
+        let (events, incoming) = unbounded_channel();
+        let desk = Desk { secret: random_text()?, events, outputs: Outputs::default() };
+        let (secret, outputs, mut tasks) = (desk.secret.clone(), desk.outputs.clone(), JoinSet::new());
+        let address = if let Some(interface) = interface {
+            let listener =
+                TcpListener::bind((interface, 0)).await.with_context(|| format!("cannot listen on {interface}"))?;
+            let address = listener.local_addr()?.to_string();
+            tasks.spawn_local(desk.serve(async move || {
+                listener.accept().await.and_then(|(it, _)| it.set_nodelay(true).map(|()| it.into_split()))
+            }));
+            address
+        } else {
+            let name = format!("collcheck-{}", random_text()?);
+            let listener = UnixListener::bind(format!("\0{name}")).context("cannot open a socket for the workers")?;
+            tasks.spawn_local(desk.serve(async move || listener.accept().await.map(|(it, _)| it.into_split())));
+            format!("@{name}")
+        };
+        Ok(Channels { address, secret, incoming, outputs, tasks })
+    }
+}
+
+impl Desk {
+    async fn serve<R, W>(self, accept: impl AsyncFn() -> std::io::Result<(R, W)>)
+    where
+        R: AsyncRead + Unpin + 'static,
+        W: AsyncWrite + Unpin + 'static,
+    {
+        let mut connections = JoinSet::new();
+        loop {
+            match accept().await {
+                Ok((reader, writer)) => {
+                    drop(connections.spawn_local(self.clone().attend(reader, Writer(Box::new(writer)))))
+                }
+                Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+            }
+        }
+    }
+
+    async fn attend(self, mut reader: impl AsyncRead + Unpin, writer: Writer) {
+        let mut received = Vec::new();
+        let hello = timeout(HELLO_TIME, next::<Hello>(&mut reader, &mut received, HELLO_BYTES)).await.ok().flatten();
+        let Some(hello) = hello.filter(|hello| hello.secret == self.secret) else { return };
+        let process = hello.process;
+        let rank = match hello.channel {
+            Channel::Output => return self.outputs.collect(Some(process), reader, received).await,
+            Channel::Lifeline { .. } => None,
+            Channel::Rank(rank) => Some(rank),
+        };
+        let _ = self.events.send(Incoming::Opened(hello, writer));
+        while let Some(reply) = next(&mut reader, &mut received, usize::MAX).await {
+            let _ = self.events.send(Incoming::Reply(rank.unwrap_or(process), reply));
+        }
+        let _ = self.events.send(Incoming::Closed { process, rank });
+    }
+}
+
+async fn next<T: serde::de::DeserializeOwned>(
+    reader: &mut (impl AsyncRead + Unpin),
+    received: &mut Vec<u8>,
+    limit: usize,
+) -> Option<T> {
+    loop {
+        if let Some(message) = unframe(received).ok()? {
+            return Some(message);
+        }
+        received.reserve(1024);
+        reader.read_buf(received).await.ok().filter(|&length| length > 0 && received.len() <= limit)?;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::frame;
+
+    #[tokio::test]
+    async fn only_a_worker_with_the_secret_is_admitted() {
+        let test = async {
+            let mut channels = Channels::open(Some([127, 0, 0, 1].into())).await.unwrap();
+            let mut kept = Vec::new();
+            for (process, secret) in [(1, "guess".to_owned()), (2, channels.secret.clone())] {
+                let mut stream = tokio::net::TcpStream::connect(&channels.address).await.unwrap();
+                stream.write_all(&frame(&Hello { secret, process, channel: Channel::Rank(0) })).await.unwrap();
+                kept.push(stream);
+            }
+            assert_eq!(kept[0].read(&mut [0]).await.unwrap(), 0, "the stranger is shown out");
+            assert!(matches!(channels.incoming.recv().await, Some(Incoming::Opened(Hello { process: 2, .. }, _))));
+        };
+        tokio::task::LocalSet::new().run_until(test).await;
+    }
+}

@@ -1,0 +1,226 @@
+//! The checks that come before any case: does each library load, does UCC fit its UCX, do the hosts agree?
+
+use std::collections::BTreeMap;
+
+use futures_util::future::{Either, select};
+
+use super::budget::Budget;
+use super::job::Job;
+use super::launch::Launcher;
+use super::plan::JobSpec;
+use super::site::Site;
+use crate::case::{Api, Case, Failure, FailureKind, Halt, Kind, Step, Version};
+use crate::protocol::{Facts, Inquiry, Purpose};
+use crate::report::LibraryInfo;
+use crate::stack::catalogue;
+use crate::stack::compat::{self, Compatibility, Verdict};
+use crate::suite::Algorithms;
+
+/// What a command wants to know beyond whether the libraries load.
+#[derive(Clone, Debug, Default)]
+pub struct Wishes {
+    pub algorithms: Vec<Api>,
+    pub gpu: bool,
+    pub plugins: bool,
+}
+
+impl Wishes {
+    pub fn of(cases: &[Case]) -> Self {
+        let algorithms = cases.iter().filter(|case| Algorithms::is_needed_by(&case.params)).map(Case::api).collect();
+        Wishes { algorithms, gpu: cases.iter().any(|case| case.params.needs_gpu()), plugins: false }
+    }
+}
+
+/// A job that was started before it was certain to be needed.
+pub type HeadStart<'a> = (JobSpec, Job<'a>);
+
+/// A failed check of `test_stack`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Obstacle {
+    pub api: Api,
+    pub kind: Kind,
+    pub failure: Failure,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub facts: BTreeMap<Api, Facts>,
+    /// What keeps each API from running. Several may share one.
+    pub obstacles: BTreeMap<Api, Obstacle>,
+    pub compatibility: Option<Compatibility>,
+    pub algorithms: Algorithms,
+    pub no_gpu: Option<String>,
+}
+
+impl Findings {
+    pub fn version(&self, api: Api) -> Option<Version> {
+        self.facts.get(&api).map(|facts| facts.version)
+    }
+}
+
+/// The name of the `test_stack` case of this kind.
+pub fn check_name(api: Api, kind: Kind) -> String {
+    format!("test_stack.{api}_{}", kind.to_string().trim_start_matches("stack_"))
+}
+
+fn as_failure(halt: Halt) -> Failure {
+    match halt {
+        Halt::Fail(failure) => failure,
+        Halt::Skip(reason) => FailureKind::Load.because(reason),
+    }
+}
+
+impl Site {
+    /// The facts from each process. A lost probe is tried once more, since it may have been killed from outside.
+    async fn probe(&self, api: Api, inquiry: Inquiry, processes: u32) -> Step<Vec<(String, Facts)>> {
+        let spec = JobSpec::plain(api, Purpose::Probe(inquiry), processes);
+        let mut job = match Job::start(self, &spec).await {
+            Err(Halt::Fail(failure)) if failure.kind == FailureKind::Crash => Job::start(self, &spec).await?,
+            first => first?,
+        };
+        Ok(std::mem::take(&mut job.facts))
+    }
+
+    pub async fn examine(&self, apis: &[Api], wishes: &Wishes) -> Findings {
+        let ucx_matters = self.stack.ucx.as_ref().is_some_and(|ucx| !ucx.ucp.dependency || apis.contains(&Api::Ucc));
+        let needs_mpiexec = self.options.cluster.as_ref().is_some_and(|it| it.launcher == Launcher::Mpiexec);
+        let probe = async |api: Api, wanted: bool| {
+            let inquiry = Inquiry {
+                algorithms: wishes.algorithms.contains(&api),
+                gpu: wishes.gpu && api == Api::Ucc,
+                plugins: wishes.plugins,
+                ..Inquiry::default()
+            };
+            if wanted && self.stack.library(api).is_some() {
+                Some((api, self.probe(api, inquiry, 1).await))
+            } else {
+                None
+            }
+        };
+        let (ucp, ucc, mpi) = tokio::join!(
+            probe(Api::Ucp, ucx_matters),
+            probe(Api::Ucc, apis.contains(&Api::Ucc)),
+            probe(Api::Mpi, apis.contains(&Api::Mpi) || needs_mpiexec)
+        );
+
+        let mut findings = Findings::default();
+        for (api, outcome) in [ucp, ucc, mpi].into_iter().flatten() {
+            match outcome {
+                Ok(facts) => findings.facts.extend(facts.into_iter().map(|(_, facts)| (api, facts))),
+                Err(halt) => {
+                    // A UCX that will not load is one finding, however many libraries stand on it.
+                    let own = Obstacle { api, kind: Kind::StackLoad, failure: as_failure(halt) };
+                    findings.obstacles.insert(api, findings.obstacles.get(&Api::Ucp).cloned().unwrap_or(own));
+                }
+            }
+        }
+        findings.algorithms.0 =
+            findings.facts.values().flat_map(|it| catalogue::algorithms(it.product, &it.variables)).collect();
+        findings.no_gpu = findings.facts.get(&Api::Ucc).and_then(|facts| facts.no_gpu.clone());
+        if let Some(facts) = findings.facts.get(&Api::Mpi) {
+            let _ = self.mpi.set((facts.product, facts.implementation.clone()));
+        }
+        if apis.contains(&Api::Ucc) {
+            self.judge_versions(&mut findings);
+        }
+        if let Some(cluster) = &self.options.cluster {
+            for &api in apis {
+                if !findings.obstacles.contains_key(&api)
+                    && let Err(halt) = self.compare_hosts(api, cluster.size).await
+                {
+                    findings.obstacles.insert(api, Obstacle { api, kind: Kind::StackLoad, failure: as_failure(halt) });
+                }
+            }
+        }
+        findings
+    }
+
+    /// The same, while the job of the `first` case starts, since loading UCX alone can take half a second.
+    pub async fn examine_while_starting(
+        &self,
+        apis: &[Api],
+        wishes: &Wishes,
+        first: Option<&Case>,
+    ) -> (Findings, Option<HeadStart<'_>>) {
+        let spec = first.filter(|case| self.options.cluster.is_none() && !case.params.needs_gpu());
+        let spec = spec.and_then(|case| self.place(case, &Findings::default()).ok()).map(|(spec, _)| spec);
+        let start = async { Some((spec.clone()?, Job::start(self, spec.as_ref()?).await.ok()?)) };
+        let (start, examine) = (std::pin::pin!(start), std::pin::pin!(self.examine(apis, wishes)));
+        match select(start, examine).await {
+            Either::Left((job, examine)) => (examine.await, job),
+            Either::Right((findings, start)) if findings.obstacles.is_empty() => (findings, start.await),
+            Either::Right((findings, _)) => (findings, None),
+        }
+    }
+
+    fn judge_versions(&self, findings: &mut Findings) {
+        let (Some(ucc), Some(ucx)) = (&self.stack.ucc, &self.stack.ucx) else { return };
+        let libucc = findings.facts.get(&Api::Ucc).map_or(&ucc.path, |facts| &facts.implementation);
+        let compatibility = compat::assess(libucc, ucx, findings.version(Api::Ucp));
+        if compatibility.verdict == Verdict::Incompatible && !findings.obstacles.contains_key(&Api::Ucp) {
+            let failure =
+                FailureKind::Version.because(compatibility.explain(&ucc.path, ucx, findings.version(Api::Ucp)));
+            let obstacle = Obstacle { api: Api::Ucc, kind: Kind::StackVersion, failure };
+            // An MPI that links this UCC fails to load for the same reason.
+            let lacks_the_same = |it: &&mut Obstacle| it.failure.message.contains(&ucc.path.display().to_string());
+            findings.obstacles.values_mut().filter(lacks_the_same).for_each(|it| *it = obstacle.clone());
+            findings.obstacles.insert(Api::Ucc, obstacle);
+        }
+        findings.compatibility = Some(compatibility);
+    }
+
+    /// The libraries by their role, as the reports name them.
+    pub fn libraries(&self, findings: &Findings) -> BTreeMap<String, LibraryInfo> {
+        let probed = |api| findings.facts.contains_key(&api) || findings.obstacles.contains_key(&api);
+        let roles =
+            [(Api::Ucp, "ucx"), (Api::Ucc, "ucc"), (Api::Mpi, "mpi")].into_iter().filter(|&(api, _)| probed(api));
+        let described = roles.filter_map(|(api, role)| {
+            let (library, facts) = (self.stack.library(api)?, findings.facts.get(&api));
+            let (name, version) =
+                facts.map_or((role.into(), "unknown".into()), |it| (it.product.to_string(), it.version.to_string()));
+            Some((
+                role.into(),
+                LibraryInfo { name, version, path: library.path.display().to_string(), found: library.origin.clone() },
+            ))
+        });
+        described.collect()
+    }
+
+    /// The verdict on UCC and its UCX in words.
+    pub fn explain_versions(&self, findings: &Findings) -> Option<String> {
+        Some(findings.compatibility.as_ref()?.explain(
+            &self.stack.ucc.as_ref()?.path,
+            self.stack.ucx.as_ref()?,
+            findings.version(Api::Ucp),
+        ))
+    }
+
+    /// Checks that all hosts have the same files, and budgets for the poorest of them.
+    async fn compare_hosts(&self, api: Api, hosts: u32) -> Step {
+        let mut all =
+            self.probe(api, Inquiry { digest: true, on_every_host: true, ..Inquiry::default() }, hosts).await?;
+        all.sort_by(|a, b| a.0.cmp(&b.0));
+        self.budget
+            .set(Budget::new(&all.iter().map(|(_, facts)| facts.host.clone()).collect::<Vec<_>>(), &self.options));
+        // Where as many hosts have one stack as another, this machine's counts as the right one.
+        let own = self.probe(api, Inquiry { digest: true, ..Inquiry::default() }, 1).await?;
+        let agreeing =
+            |facts: &Facts| all.iter().chain(&own).filter(|(_, other)| other.digests == facts.digests).count();
+        let Some((usual_host, usual)) = all.iter().max_by_key(|(_, facts)| agreeing(facts)) else { return Ok(()) };
+        let Some((host, odd)) = all.iter().find(|(_, facts)| facts.digests != usual.digests) else { return Ok(()) };
+        let differs = |it: &&(_, u64)| !(odd.digests.contains(it) && usual.digests.contains(it));
+        let file = odd.digests.iter().chain(&usual.digests).find(differs).map(|(file, _)| file.display().to_string());
+        Err(FailureKind::Version.halt(format!(
+            "host {host} has another stack than {usual_host}: {} differs ({} {} against {})",
+            file.unwrap_or_default(),
+            odd.product,
+            odd.version,
+            usual.version
+        )))
+    }
+
+    /// Starts the library in the smallest job that uses its transports.
+    pub async fn trial_start(&self, api: Api) -> Result<(), Failure> {
+        Job::start(self, &JobSpec::plain(api, JobSpec::usual_session(api), 2)).await.map(drop).map_err(as_failure)
+    }
+}

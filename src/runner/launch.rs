@@ -1,0 +1,189 @@
+//! Starts the processes of a job: directly, or through the launcher that the stack or the site already has.
+
+use std::env;
+use std::ffi::OsString;
+use std::net::{IpAddr, ToSocketAddrs, UdpSocket};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result};
+use nix::sys::signal::Signal;
+
+use super::channels::Channels;
+use super::leftovers::{SHM, Scratch};
+use super::plan::JobSpec;
+use super::site::Site;
+use crate::case::{Api, JobKind};
+use crate::protocol::{ADDRESS_VARIABLE, INDEX_VARIABLE, Purpose, SECRET_VARIABLE, Setup};
+use crate::stack::audit::Mapped;
+use crate::suite::Product;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Launcher {
+    Mpiexec,
+    Srun,
+}
+
+/// The machines that ranks are spread over, in turn.
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    /// Empty where the launcher takes them from the allocation.
+    pub hosts: Vec<String>,
+    pub size: u32,
+    pub launcher: Launcher,
+    /// The address of this machine that the hosts can reach.
+    pub interface: IpAddr,
+}
+
+impl Cluster {
+    /// The address from which this machine would reach `host`. Connecting a UDP socket sends nothing.
+    pub fn interface_towards(host: &str) -> Option<IpAddr> {
+        let target = (host, 9).to_socket_addrs().ok()?.min_by_key(|it| it.is_ipv6())?;
+        let socket = UdpSocket::bind(if target.is_ipv4() { "0.0.0.0:0" } else { "[::]:0" }).ok()?;
+        socket.connect(target).and_then(|()| socket.local_addr()).ok().map(|it| it.ip())
+    }
+}
+
+pub struct Launched {
+    pub children: Vec<Child>,
+    /// Whether the one child is a launcher, and not a worker.
+    pub indirect: bool,
+    _scratch: Vec<Scratch>,
+}
+
+/// glibc's heap checks, which live in a library of their own since 2.34. A user's own preload may be an allocator.
+fn heap_checks() -> Vec<(&'static str, OsString)> {
+    let library = Mapped::of_this_process().beside("libc", "libc_malloc_debug.so.0");
+    let mut variables = vec![("MALLOC_CHECK_", "3".into())];
+    variables.extend(library.map(|it| ("LD_PRELOAD", it.into())));
+    variables.retain(|(name, _)| env::var_os(name).is_none());
+    variables
+}
+
+fn search_path(first: &Path) -> Option<OsString> {
+    let rest: Vec<PathBuf> = env::var_os("LD_LIBRARY_PATH").iter().flat_map(env::split_paths).collect();
+    env::join_paths(std::iter::once(first.into()).chain(rest)).ok()
+}
+
+impl Site {
+    pub(super) fn cluster_for(&self, spec: &JobSpec) -> Option<&Cluster> {
+        let alone =
+            spec.job == JobKind::Threads || (matches!(spec.purpose, Purpose::Probe(inquiry) if !inquiry.on_every_host));
+        self.options.cluster.as_ref().filter(|_| !alone)
+    }
+
+    pub(super) fn launch(&self, spec: &JobSpec, setup: &Setup, channels: &mut Channels) -> Result<Launched> {
+        let cluster = self.cluster_for(spec);
+        let indirect = cluster.is_some() || (spec.api == Api::Mpi && !matches!(spec.purpose, Purpose::Probe(_)));
+        let staged_mpi = self
+            .stack
+            .mpi
+            .as_ref()
+            .filter(|mpi| mpi.staged && spec.api == Api::Mpi)
+            .map(|it| crate::stack::folder(&it.path));
+
+        // These have to be in place when a worker starts. Its other settings reach it over its lifeline.
+        let mut variables =
+            vec![(ADDRESS_VARIABLE, OsString::from(&channels.address)), (SECRET_VARIABLE, (&channels.secret).into())];
+        variables.extend(
+            setup
+                .manifest
+                .search_first
+                .as_deref()
+                .or(staged_mpi)
+                .and_then(search_path)
+                .map(|it| ("LD_LIBRARY_PATH", it)),
+        );
+        variables.extend(heap_checks().into_iter().filter(|_| cluster.is_none()));
+        let mut scratch = Vec::new();
+        if indirect && cluster.is_none() {
+            let session = Scratch::within(&env::temp_dir())?;
+            variables.push(("TMPDIR", session.path().into()));
+            scratch.push(session);
+            if let Ok(segments) = Scratch::within(Path::new(SHM)) {
+                let names = ["OMPI_MCA_btl_sm_backing_directory", "OMPI_MCA_btl_vader_backing_directory"];
+                variables.extend(
+                    names
+                        .into_iter()
+                        .filter(|name| env::var_os(name).is_none())
+                        .map(|name| (name, segments.path().into())),
+                );
+                scratch.push(segments);
+            }
+        }
+
+        let program = env::current_exe().context("cannot find collcheck's own file")?;
+        let (reader, writer) = std::io::pipe()?;
+        let mut launched = Launched { children: Vec::new(), indirect, _scratch: scratch };
+        for index in 0..if indirect { 1 } else { spec.processes() } {
+            let mut command = Command::new(&program);
+            if indirect {
+                command = self.launcher(spec, cluster, variables.iter().map(|(name, _)| *name))?;
+                command.envs(&self.launcher_settings).arg(&program).env_remove(INDEX_VARIABLE);
+            } else {
+                command.env(INDEX_VARIABLE, index.to_string());
+            }
+            command.arg("worker").envs(variables.iter().cloned()).envs(&setup.settings).process_group(0);
+            command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer.try_clone()?);
+            // SAFETY: prctl is async-signal-safe.
+            unsafe { command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?)) };
+            launched
+                .children
+                .push(command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?);
+        }
+        let reader = tokio::net::unix::pipe::Receiver::from_owned_fd(reader.into())?;
+        channels.tasks.spawn_local(channels.outputs.clone().collect(None, reader, Vec::new()));
+        Ok(launched)
+    }
+
+    /// On one host it gets only `-n`, which every `mpiexec` takes, so that a foreign one gets far enough to be named.
+    fn launcher<'a>(
+        &self,
+        spec: &JobSpec,
+        cluster: Option<&Cluster>,
+        exported: impl Iterator<Item = &'a str>,
+    ) -> Result<Command> {
+        let (count, hosts) = (spec.processes().to_string(), cluster.map_or(String::new(), |it| it.hosts.join(",")));
+        let mpi = self.mpi.get();
+        let is_mpich = mpi.is_some_and(|(product, _)| *product == Product::Mpich);
+        if let Some(cluster) = cluster.filter(|it| it.launcher == Launcher::Srun) {
+            let mut srun = Command::new("srun");
+            let nodes = format!("--nodes={}", cluster.size.min(spec.processes()));
+            srun.args([
+                "-n",
+                &count,
+                &nodes,
+                "--distribution=cyclic",
+                "--overcommit",
+                "--overlap",
+                "--cpu-bind=none",
+                "--export=ALL",
+            ]);
+            srun.args((!hosts.is_empty()).then(|| {
+                format!("--nodelist={}", cluster.hosts[..cluster.hosts.len().min(spec.processes() as usize)].join(","))
+            }));
+            if spec.api == Api::Mpi && env::var_os("SLURM_MPI_TYPE").is_none() {
+                srun.arg(if is_mpich { "--mpi=pmi2" } else { "--mpi=pmix" });
+            }
+            return Ok(srun);
+        }
+        let mut mpiexec = Command::new(
+            self.mpiexec()
+                .context("there is no mpiexec in bin/ beside the MPI library; install it, or give --mpiexec")?,
+        );
+        mpiexec.args(["-n", &count]);
+        if cluster.is_some() {
+            mpiexec.args(if is_mpich { &["-ppn", "1"][..] } else { &["--map-by", "node:OVERSUBSCRIBE"] });
+            mpiexec.args(
+                (!hosts.is_empty())
+                    .then_some([if is_mpich { "-hosts" } else { "--host" }, &hosts])
+                    .into_iter()
+                    .flatten(),
+            );
+            // Only the names appear here. The values travel inside the launcher's own messages.
+            mpiexec.args(exported.filter(|_| !is_mpich).flat_map(|name| ["-x", name]));
+        }
+        Ok(mpiexec)
+    }
+}

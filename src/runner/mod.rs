@@ -1,0 +1,27 @@
+//! The supervisor: it plans jobs, launches and watches them, and replaces those that a case has damaged.
+//!
+//! It never loads the stack. A [`Site`] knows how to start jobs, and a [`Run`] takes cases through them.
+
+mod breaker;
+mod budget;
+mod channels;
+mod diagnosis;
+mod gate;
+mod group;
+mod job;
+mod launch;
+mod leftovers;
+mod plan;
+mod processes;
+mod run;
+mod shrink;
+mod site;
+mod watch;
+
+pub use budget::BigCountSettings;
+pub use gate::{Findings, Wishes};
+pub use launch::{Cluster, Launcher};
+pub use run::{Policy, Run};
+pub use shrink::shrink;
+pub use site::{Options, Site};
+pub use watch::audit_program;

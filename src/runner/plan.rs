@@ -1,0 +1,148 @@
+//! Sorts cases into the jobs that can run them.
+
+use indexmap::IndexMap;
+
+use super::budget::Need;
+use super::gate::Findings;
+use super::site::Site;
+use crate::case::*;
+use crate::protocol::Purpose;
+use crate::stack::support;
+use crate::suite::Settings;
+
+/// All that sets one job apart from another.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct JobSpec {
+    pub api: Api,
+    pub purpose: Purpose,
+    pub job: JobKind,
+    pub world: u32,
+    pub transport: Label,
+    pub gpu: bool,
+    /// What the scenario and the case's name ask for.
+    pub settings: Settings,
+}
+
+impl JobSpec {
+    pub fn plain(api: Api, purpose: Purpose, world: u32) -> Self {
+        JobSpec {
+            api,
+            purpose,
+            job: JobKind::Process,
+            world,
+            transport: Label::DEFAULT,
+            gpu: false,
+            settings: Settings::new(),
+        }
+    }
+
+    /// The mode that ordinary jobs ask for. An MPI worker has a second thread, its lifeline.
+    pub fn usual_session(api: Api) -> Purpose {
+        Purpose::Session(if api == Api::Mpi { ThreadMode::Funneled } else { ThreadMode::Single })
+    }
+
+    pub fn processes(&self) -> u32 {
+        if self.job == JobKind::Threads { 1 } else { self.world }
+    }
+
+    /// The job for `case`, or why this stack cannot run it.
+    pub fn of(case: &Case, findings: &Findings) -> Result<Self, String> {
+        let (api, kind, params) = (case.api(), case.kind(), &case.params);
+        if let Some(reason) =
+            findings.version(api).filter(|_| api == Api::Ucc).and_then(|it| support::must_skip(it, kind, params))
+        {
+            return Err(reason);
+        }
+        if matches!(kind, Kind::LibConfig | Kind::ContextConfig)
+            && findings.compatibility.as_ref().is_some_and(|it| !it.can_print_configuration)
+        {
+            return Err(
+                "UCX 1.19 changed how a configuration is printed, and this UCC and its UCX lie on either side".into()
+            );
+        }
+        let purpose = match kind {
+            Kind::ConcurrentTeams => Purpose::Session(ThreadMode::Multiple),
+            Kind::ThreadLevel if api == Api::Mpi => Purpose::Session(params.thread_mode),
+            Kind::Collective | Kind::ActiveSet | Kind::TeamLifecycle | Kind::CrossedOrder | Kind::Transfer => {
+                Self::usual_session(api)
+            }
+            Kind::StackStart | Kind::StackTeardown => Self::usual_session(api),
+            _ => Purpose::Bare,
+        };
+        let mut settings = case.scenario.env.clone();
+        settings.extend(findings.algorithms.settings(api, params)?);
+        settings.extend(match (kind, params.transport.as_str()) {
+            (Kind::OneSided, _) => {
+                Some(("UCC_TL_UCP_TUNE".into(), "alltoall:@onesided:inf#alltoallv:@onesided:inf".into()))
+            }
+            // These only copy memory, and need a transport beside them that carries messages.
+            (_, name @ ("cma" | "knem")) => Some(("UCX_TLS".into(), format!("posix,{name}"))),
+            (_, name) => params.transport.is_set().then(|| ("UCX_TLS".into(), name.into())),
+        });
+        Ok(JobSpec {
+            api,
+            purpose,
+            job: params.job,
+            world: params.world,
+            transport: params.transport,
+            gpu: params.needs_gpu(),
+            settings,
+        })
+    }
+}
+
+/// The cases that one job runs, in order, unless it has to be replaced.
+pub struct Group {
+    pub spec: JobSpec,
+    pub cases: Vec<(Case, Need)>,
+}
+
+impl Group {
+    pub fn peak(&self) -> Need {
+        let most = |of: fn(&Need) -> u64| self.cases.iter().map(|(_, need)| of(need)).max().unwrap_or(0);
+        Need { memory: most(|it| it.memory), shm: most(|it| it.shm), payload: most(|it| it.payload) }
+    }
+}
+
+impl Site {
+    /// The settings that `case` asks for and how long it may take, or why it cannot run here.
+    pub fn conditions(&self, case: &Case, findings: &Findings) -> Result<(Settings, std::time::Duration), String> {
+        let spec = JobSpec::of(case, findings)?;
+        let allowance = self.budget.get().need(case, &spec).allowance();
+        Ok((spec.settings, self.options.timeout + allowance))
+    }
+
+    /// The job and the needs of `case`, or why it is skipped.
+    pub(super) fn place(&self, case: &Case, findings: &Findings) -> Result<(JobSpec, Need), String> {
+        let (spec, budget) = (JobSpec::of(case, findings)?, self.budget.get());
+        let need = budget.need(case, &spec);
+        let on_one_host = ["self", "posix", "sysv", "cma", "knem", "xpmem"].contains(&spec.transport.as_str());
+        match budget.objection(case, &need) {
+            Some(objection) => Err(objection),
+            None if spec.gpu && findings.no_gpu.is_some() => Err(findings.no_gpu.clone().unwrap_or_default()),
+            None if on_one_host && self.cluster_for(&spec).is_some() => {
+                Err("this transport does not reach other hosts".into())
+            }
+            None if spec.transport.as_str() == "cma" && !self.host.cross_memory_attach => {
+                Err("cross-process memory access is forbidden; start the container with --cap-add SYS_PTRACE".into())
+            }
+            None => Ok((spec, need)),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Schedule {
+    /// Big cases get a job apart, so that the small ones can run beside other jobs.
+    groups: IndexMap<(JobSpec, bool), Vec<(Case, Need)>>,
+}
+
+impl Schedule {
+    pub fn add(&mut self, case: Case, spec: JobSpec, need: Need) {
+        self.groups.entry((spec, need.is_big())).or_default().push((case, need));
+    }
+
+    pub fn into_groups(self) -> impl Iterator<Item = Group> {
+        self.groups.into_iter().map(|((spec, _), cases)| Group { spec, cases })
+    }
+}

@@ -1,0 +1,121 @@
+//! Looks for the smallest case that fails as a given one does.
+
+use std::collections::HashMap;
+
+use super::gate::Findings;
+use super::group::task;
+use super::job::Job;
+use super::site::Site;
+use crate::case::*;
+use crate::suite::normalise;
+
+pub struct Shrunk {
+    pub smallest: Case,
+    pub failure: Failure,
+    /// A case one step simpler, which passes.
+    pub nearest_pass: Option<Case>,
+}
+
+struct Search<'a> {
+    site: &'a Site,
+    findings: &'a Findings,
+    best: Shrunk,
+    tried: HashMap<Params, Step>,
+}
+
+/// Each try has a job of its own, so that none inherits anything from another.
+async fn run_alone(site: &Site, findings: &Findings, case: &Case) -> Step {
+    let (spec, need) = site.place(case, findings).map_err(Halt::Skip)?;
+    Job::start(site, &spec).await?.run(task(case), site.options.timeout + need.allowance()).await
+}
+
+/// `Err` tells how a case that does not fail ended.
+pub async fn shrink(site: &Site, findings: &Findings, case: Case) -> Result<Shrunk, Option<String>> {
+    let failure = match run_alone(site, findings, &case).await {
+        Ok(()) => return Err(None),
+        Err(Halt::Skip(reason)) => return Err(Some(reason)),
+        Err(Halt::Fail(failure)) => failure,
+    };
+    let mut search =
+        Search { site, findings, best: Shrunk { smallest: case, failure, nearest_pass: None }, tried: HashMap::new() };
+    loop {
+        let before = search.params();
+        search.best.nearest_pass = None;
+        search.simplify_options().await;
+        search.minimise(1, |it| it.ranks.into(), with_ranks).await;
+        search.minimise(0, |it| it.root.into(), |it, root| Params { root: root as u32, ..it }).await;
+        search.minimise(1, |it| it.repeat.into(), |it, repeat| Params { repeat: repeat as u32, ..it }).await;
+        search.minimise(4, |it| it.offset, |it, offset| Params { offset, ..it }).await;
+        search.minimise(1, |it| it.count, |it, count| Params { count, ..it }).await;
+        if search.params() == before {
+            return Ok(search.best);
+        }
+    }
+}
+
+fn with_ranks(params: Params, ranks: u64) -> Params {
+    let ranks = ranks as u32;
+    let world = if params.world == params.ranks { ranks } else { params.world };
+    Params { ranks, world, root: params.root.min(ranks - 1), ..params }
+}
+
+impl Search<'_> {
+    fn params(&self) -> Params {
+        self.best.smallest.params
+    }
+
+    /// Takes `candidate` as the best so far if it fails in the same way.
+    async fn accept(&mut self, candidate: Params) -> bool {
+        let current = &self.best.smallest;
+        let Some(params) = normalise(current.api(), current.kind(), candidate).ok().filter(|it| *it != current.params)
+        else {
+            return false;
+        };
+        let case = Case { params, ..current.clone() };
+        let verdict = match self.tried.get(&params) {
+            Some(verdict) => verdict.clone(),
+            None => run_alone(self.site, self.findings, &case).await,
+        };
+        self.tried.insert(params, verdict.clone());
+        match verdict {
+            Err(Halt::Fail(failure)) if failure.kind == self.best.failure.kind => {
+                (self.best.smallest, self.best.failure) = (case, failure)
+            }
+            Ok(()) => self.best.nearest_pass = Some(case),
+            Err(_) => {}
+        }
+        self.params() == params
+    }
+
+    async fn simplify_options(&mut self) {
+        let sized = [Key::Collective, Key::Ranks, Key::Count, Key::Offset];
+        for &key in Key::ALL.iter().rev().filter(|key| !sized.contains(key)) {
+            let mut candidate = self.params();
+            candidate.copy(key, &Params::DEFAULT);
+            if key == Key::Algorithm {
+                candidate.component = Label::DEFAULT;
+            }
+            if key != Key::Component || !candidate.algorithm.is_set() {
+                self.accept(candidate).await;
+            }
+        }
+        // A type and an operation often make sense only together.
+        self.accept(Params { element: Element::Int32, op: Op::Sum, flat: Flat::None, ..self.params() }).await;
+    }
+
+    /// Tries the few least values, since small sizes fail erratically, and then halves the rest.
+    async fn minimise(&mut self, least: u64, get: fn(&Params) -> u64, set: fn(Params, u64) -> Params) {
+        let mut passing = least + 3;
+        for value in least..get(&self.params()).min(passing + 1) {
+            if self.accept(set(self.params(), value)).await {
+                return;
+            }
+        }
+        while get(&self.params()) > passing + 1 {
+            let middle = passing.midpoint(get(&self.params()));
+            if !self.accept(set(self.params(), middle)).await {
+                passing = middle;
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Everything that the jobs of one stack have in common.
+
+use std::cell::{Cell, OnceCell};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+
+use super::budget::{BigCountSettings, Budget};
+use super::launch::{Cluster, Launcher};
+use super::plan::JobSpec;
+use super::{leftovers, processes};
+use crate::case::Api;
+use crate::protocol::Setup;
+use crate::stack::host::Host;
+use crate::stack::{Manifest, Stack, settings};
+use crate::suite::{Product, Settings};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub seed: u64,
+    /// How long a job may make no progress, before the allowance for its payload.
+    pub timeout: Duration,
+    pub memory: Option<u64>,
+    pub big_count: BigCountSettings,
+    pub mpiexec: Option<PathBuf>,
+    pub cluster: Option<Cluster>,
+}
+
+pub struct Site {
+    pub stack: Stack,
+    pub options: Options,
+    pub host: Host,
+    pub(super) budget: Cell<Budget>,
+    /// Bytes that the running jobs use on their fullest hosts.
+    pub(super) resident: Cell<u64>,
+    /// Which MPI it is and the file that holds its code, once a probe has told.
+    pub(super) mpi: OnceCell<(Product, PathBuf)>,
+    pub(super) launcher_settings: Settings,
+    manifests: BTreeMap<Api, Manifest>,
+}
+
+impl Site {
+    pub fn new(stack: Stack, options: Options) -> Result<Self> {
+        processes::adopt_orphans()?;
+        leftovers::clear_stale();
+        let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
+        setrlimit(Resource::RLIMIT_NOFILE, most_files.min(1 << 16), most_files)?;
+        let host = Host::measure();
+        let manifests = [Api::Ucp, Api::Ucc, Api::Mpi].into_iter().filter(|&api| stack.library(api).is_some());
+        let uses_mpiexec = options.cluster.as_ref().is_none_or(|it| it.launcher == Launcher::Mpiexec);
+        Ok(Site {
+            budget: Budget::new(&[host.clone()], &options).into(),
+            launcher_settings: settings::of_collcheck(
+                stack.mpi.as_ref().filter(|_| uses_mpiexec),
+                options.cluster.is_none(),
+            ),
+            manifests: manifests.map(|api| (api, stack.manifest(api))).collect(),
+            resident: Cell::new(0),
+            mpi: OnceCell::new(),
+            stack,
+            options,
+            host,
+        })
+    }
+
+    /// The settings that collcheck itself makes for jobs of `api`.
+    pub fn own_settings(&self, api: Api) -> Settings {
+        settings::of_collcheck(self.stack.mpi.as_ref().filter(|_| api == Api::Mpi), self.options.cluster.is_none())
+    }
+
+    /// A wrapper library has no launcher beside it, but the library that it wraps has.
+    pub fn mpiexec(&self) -> Option<PathBuf> {
+        let mut libraries = self.stack.mpi.iter().map(|it| &it.path).chain(self.mpi.get().map(|(_, path)| path));
+        self.options.mpiexec.clone().or_else(|| libraries.find_map(|library| settings::mpiexec(library)))
+    }
+
+    pub fn memory_budget(&self) -> u64 {
+        self.budget.get().memory
+    }
+
+    pub(super) fn setup(&self, spec: &JobSpec) -> Setup {
+        let JobSpec { api, purpose, job, world, transport, gpu, .. } = *spec;
+        // The user's variables go along too, since not every launcher carries them to another host.
+        let settings =
+            [self.own_settings(api), settings::of_user(), spec.settings.clone()].into_iter().flatten().collect();
+        let manifest = self.manifests.get(&api).cloned().unwrap_or_default();
+        Setup { api, purpose, job, world, seed: self.options.seed, transport, gpu, manifest, settings }
+    }
+}

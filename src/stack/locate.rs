@@ -1,0 +1,168 @@
+//! From flags and variables to the files of a stack.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::elf::{self, Elf};
+use super::{Library, Stack, Ucx, folder};
+
+#[derive(Clone, Debug, Default)]
+pub struct Locations {
+    pub prefixes: Vec<PathBuf>,
+    pub ucx: Option<PathBuf>,
+    pub ucc: Option<PathBuf>,
+    pub mpi: Option<PathBuf>,
+}
+
+struct Wanted {
+    flag: &'static str,
+    stems: &'static [&'static str],
+    /// A function that the library must export.
+    proof: &'static str,
+    plugins: &'static str,
+}
+
+const UCX: Wanted = Wanted { flag: "ucx", stems: &["libucp"], proof: "ucp_init_version", plugins: "ucx" };
+const UCC: Wanted = Wanted { flag: "ucc", stems: &["libucc"], proof: "ucc_init_version", plugins: "ucc" };
+const MPI: Wanted =
+    Wanted { flag: "mpi", stems: &["libmpi", "libmpich", "libmpi_abi"], proof: "MPI_Init_thread", plugins: "openmpi" };
+const BUILD_FOLDERS: [&str; 5] = [".libs", "src/.libs", "src/ucp/.libs", "ompi/.libs", "lib/.libs"];
+
+impl Locations {
+    pub fn resolve(&self) -> Result<Stack> {
+        let mut roots: Vec<_> =
+            self.prefixes.iter().map(|it| (it.clone(), format!("--prefix {}", it.display()))).collect();
+        for prefix in &self.prefixes {
+            ensure!(prefix.is_dir(), "--prefix {}: no such folder; give the one that holds lib/", prefix.display());
+        }
+        if !roots.is_empty() || [&self.ucx, &self.ucc, &self.mpi].iter().any(|it| it.is_some()) {
+            let stack = self.search(&roots)?;
+            let searched: Vec<_> = roots.into_iter().map(|(_, origin)| origin).collect();
+            ensure!(
+                !stack.apis().is_empty(),
+                "{}: no libucp, libucc or libmpi is there; give the folder that holds lib/",
+                searched.join(", ")
+            );
+            return Ok(stack);
+        }
+        roots.extend(
+            env::var_os("CONDA_PREFIX").filter(|it| !it.is_empty()).map(|it| (it.into(), "CONDA_PREFIX".into())),
+        );
+        let conda = self.search(&roots)?;
+        if !conda.apis().is_empty() {
+            return Ok(conda);
+        }
+        let system = self.search(&["/usr/local", "/usr"].map(|it| (it.into(), "the system".into())))?;
+        ensure!(
+            !system.apis().is_empty(),
+            "found no UCX, UCC or MPI in CONDA_PREFIX or the system; point --prefix at one"
+        );
+        Ok(system)
+    }
+
+    fn search(&self, roots: &[(PathBuf, String)]) -> Result<Stack> {
+        let find = |explicit: &Option<PathBuf>, wanted: &Wanted| match explicit {
+            Some(path) => find_explicit(path, wanted).map(Some),
+            None => roots.iter().find_map(|(root, origin)| find_under(root, wanted, origin)).transpose(),
+        };
+        let (ucc, mpi) = (find(&self.ucc, &UCC)?, find(&self.mpi, &MPI)?);
+        let ucp = find(&self.ucx, &UCX)?.or_else(|| {
+            let ucs = dependency(&ucc.as_ref()?.path, "libucs")?;
+            let origin = "where the system loader takes it for libucc".into();
+            Some(Library { path: sibling(&ucs, "ucp")?, origin, dependency: true, staged: false })
+        });
+        Ok(Stack { ucx: ucp.map(complete_ucx).transpose()?, ucc, mpi })
+    }
+}
+
+fn find_explicit(path: &Path, wanted: &Wanted) -> Result<Library> {
+    let origin = format!("--{} {}", wanted.flag, path.display());
+    ensure!(path.exists(), "{origin}: no such file or folder; give a prefix, a library folder, a build tree or a file");
+    if path.is_dir() {
+        let missing =
+            || format!("{origin}: no {}.so is there; give a prefix, a library folder or the file", wanted.stems[0]);
+        return find_under(path, wanted, &origin).with_context(missing)?;
+    }
+    let part_of_ucx = wanted.flag == "ucx"
+        && super::audit::family(path).is_some_and(|it| ["libucs", "libuct", "libucm"].contains(&it));
+    let file = if part_of_ucx { sibling(path, "ucp").unwrap_or(path.into()) } else { path.into() };
+    accept(&file, wanted, &origin, false)
+}
+
+fn find_under(root: &Path, wanted: &Wanted, origin: &str) -> Option<Result<Library>> {
+    let subfolders = |folder: PathBuf| {
+        let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        paths.sort();
+        paths
+    };
+    let staged = ["usr", "usr/local"].map(|it| root.join(it)).into_iter().chain(subfolders(root.join("opt")));
+    std::iter::once(root.to_path_buf()).chain(staged).find_map(|prefix| {
+        let plain = library_folders(&prefix);
+        let per_mpi = plain.iter().flat_map(|it| ["openmpi/lib", "mpich/lib"].map(|mpi| it.join(mpi)));
+        let folders =
+            [vec![prefix.clone()], plain.clone(), per_mpi.collect(), BUILD_FOLDERS.map(|it| prefix.join(it)).into()];
+        let file =
+            folders.iter().flatten().find_map(|folder| wanted.stems.iter().find_map(|stem| file_in(folder, stem)))?;
+        Some(accept(&file, wanted, origin, prefix != root && root != Path::new("/")))
+    })
+}
+
+fn library_folders(prefix: &Path) -> Vec<PathBuf> {
+    [&format!("lib/{}-linux-gnu", elf::MULTIARCH), "lib64", "lib"].map(|it| prefix.join(it)).into()
+}
+
+/// `stem.so.N` if it is there, since run-time packages have no `stem.so`.
+fn file_in(folder: &Path, stem: &str) -> Option<PathBuf> {
+    let files = folder.read_dir().ok()?.flatten().filter_map(|entry| {
+        let version = entry.file_name().to_str()?.strip_prefix(stem)?.strip_prefix(".so")?.to_owned();
+        let plain = version.chars().all(|c| c == '.' || c.is_ascii_digit()) && entry.path().is_file();
+        plain.then(|| (version.is_empty(), version.len(), entry.path()))
+    });
+    files.min().map(|(_, _, path)| path)
+}
+
+fn accept(file: &Path, wanted: &Wanted, origin: &str, staged: bool) -> Result<Library> {
+    // A library looks for its plugins beside the name that it was opened by.
+    let beside_plugins = folder(file).join(wanted.plugins).is_dir();
+    let path = if beside_plugins { std::path::absolute(file)? } else { file.canonicalize()? };
+    let elf = Elf::read(&path).with_context(|| origin.to_owned())?;
+    let wraps = || wanted.stems.iter().any(|stem| elf.needs(stem).is_some());
+    if !elf.exports.contains(wanted.proof) && !wraps() {
+        bail!("{origin}: {} does not export {}; give {}.so", path.display(), wanted.proof, wanted.stems[0]);
+    }
+    Ok(Library { path, origin: origin.into(), dependency: false, staged })
+}
+
+/// Another library of the same UCX: in the same folder, or in its own folder of a build tree.
+fn sibling(library: &Path, part: &str) -> Option<PathBuf> {
+    let in_build_tree = library.ancestors().nth(3).map(|source| source.join(part).join(".libs"));
+    std::iter::once(folder(library).into()).chain(in_build_tree).find_map(|it| file_in(&it, &format!("lib{part}")))
+}
+
+fn complete_ucx(ucp: Library) -> Result<Ucx> {
+    let part = |part: &str, needed_by: &Path| {
+        let found = sibling(&ucp.path, part).or_else(|| dependency(needed_by, &format!("lib{part}")));
+        let path =
+            found.with_context(|| format!("{}: lib{part}.so is missing beside {}", ucp.origin, ucp.path.display()))?;
+        Elf::read(&path).map(|_| path)
+    };
+    let ucs = part("ucs", &ucp.path)?;
+    Ok(Ucx { uct: part("uct", &ucp.path)?, ucm: part("ucm", &ucs)?, ucs, ucp })
+}
+
+/// The file that the system loader would take for the dependency `stem` of `library`.
+pub fn dependency(library: &Path, stem: &str) -> Option<PathBuf> {
+    let elf = Elf::read(library).ok()?;
+    let name = elf.needs(stem)?;
+    let from_variable: Vec<_> = env::var_os("LD_LIBRARY_PATH").iter().flat_map(env::split_paths).collect();
+    let rpath = if elf.runpath.is_empty() { elf.rpath.clone() } else { vec![] };
+    let system = ["/usr/local", "/usr"].iter().flat_map(|prefix| library_folders(Path::new(prefix)));
+    let configured = Path::new("/etc/ld.so.conf.d").read_dir().into_iter().flatten().flatten();
+    let configured = configured.filter_map(|entry| std::fs::read_to_string(entry.path()).ok());
+    let configured = configured
+        .flat_map(|text| text.lines().filter(|it| it.starts_with('/')).map(PathBuf::from).collect::<Vec<_>>());
+    let folders = rpath.into_iter().chain(from_variable).chain(elf.runpath.clone()).chain(configured).chain(system);
+    folders.map(|folder| folder.join(name)).find(|file| file.is_file())?.canonicalize().ok()
+}

@@ -1,0 +1,56 @@
+//! The components and algorithms that a library offers, with the settings that force each.
+
+use std::collections::BTreeMap;
+
+use crate::case::{Api, Collective, Form, Label, Op, Params, Tuning, Via};
+
+/// Environment variables.
+pub type Settings = BTreeMap<String, String>;
+
+#[derive(Clone, Debug)]
+pub struct Algorithm {
+    pub api: Api,
+    /// `None` for a whole component.
+    pub collective: Option<Collective>,
+    pub component: Label,
+    pub name: Label,
+    /// Whether it serves blocking calls or the others, where that is not all.
+    pub blocking: Option<bool>,
+    pub inter: bool,
+    /// Whether the library still keeps rank order for a non-commutative operation once this is forced.
+    pub keeps_order: bool,
+    /// For each tuning that applies, the default among them.
+    pub settings: BTreeMap<Tuning, Settings>,
+}
+
+impl Algorithm {
+    pub fn serves(&self, params: &Params) -> bool {
+        self.collective.is_none_or(|collective| collective == params.collective)
+            && self.blocking.is_none_or(|blocking| blocking == (params.form == Form::Blocking))
+            && self.inter == (params.via == Via::Inter)
+            && (self.keeps_order || params.op != Op::UserCompose)
+            && self.settings.contains_key(&params.tuning)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Algorithms(pub Vec<Algorithm>);
+
+impl Algorithms {
+    pub fn is_needed_by(params: &Params) -> bool {
+        params.component.is_set() || params.algorithm.is_set() || params.tuning != Tuning::Default
+    }
+
+    /// The settings that a case's name asks for, or why the library has none.
+    pub fn settings(&self, api: Api, params: &Params) -> Result<Settings, String> {
+        if !Self::is_needed_by(params) {
+            return Ok(Settings::new());
+        }
+        let Params { component, algorithm, tuning, collective, .. } = *params;
+        let named = |it: &&Algorithm| it.name == algorithm && (it.component == component || !component.is_set());
+        let found = self.0.iter().filter(named).find(|it| it.api == api && it.serves(params));
+        found.map(|it| it.settings[&tuning].clone()).ok_or_else(|| {
+            format!("the library has no algorithm {algorithm} with tuning {tuning} in component {component} for this {collective}")
+        })
+    }
+}

@@ -1,0 +1,138 @@
+//! Turns a scenario's matrices into its cases.
+
+use std::collections::{BTreeMap, HashSet};
+use std::hash::BuildHasher;
+
+use anyhow::{Result, bail, ensure};
+
+use super::algorithms::{Algorithm, Algorithms};
+use super::file::{Definition, collectives};
+use super::matrix::{Choice, Draft, Matrix};
+use super::{cover, normalise};
+use crate::case::{Key, Params, Scenario, stable_hash};
+
+pub const MAX_CASES: usize = 2_000_000;
+/// Illegal points are dropped, so a matrix may have more points than a run has cases.
+const MAX_POINTS: u64 = 10_000_000;
+const MAX_PAIRED_VALUES: usize = 400;
+
+struct Expansion<'a> {
+    definition: &'a Definition,
+    algorithms: &'a Algorithms,
+    cases: Vec<Params>,
+    seen: HashSet<u64>,
+    objection: &'static str,
+}
+
+impl Definition {
+    pub fn expand(&self, algorithms: &Algorithms) -> Result<Vec<Params>> {
+        let Scenario { api, name, collective: own, .. } = &*self.scenario;
+        let place = format!("{}: scenario `{name}`", self.origin);
+        let paired_values: usize = self.pairs.iter().flat_map(|stage| &stage.0).map(|(_, values)| values.len()).sum();
+        ensure!(
+            paired_values <= MAX_PAIRED_VALUES,
+            "{place} is over the limit of {MAX_PAIRED_VALUES} values under `pairs`"
+        );
+        let points = self.matrices.iter().fold(0, |points: u64, matrix| points.saturating_add(matrix.points()));
+        let points = points.saturating_mul(paired_values.max(1) as u64);
+        ensure!(
+            points <= MAX_POINTS,
+            "{place} has {points} points, over the limit of {MAX_POINTS}; split it, or use `pairs`"
+        );
+
+        let objection = "its collectives do not exist in this api";
+        let mut expansion = Expansion { definition: self, algorithms, cases: vec![], seen: HashSet::new(), objection };
+        for matrix in &self.matrices {
+            let listed = collectives(matrix, *api, own.unwrap_or(Params::DEFAULT.collective));
+            for collective in listed.into_iter().filter(|&it| !self.templated || Some(it) == *own) {
+                expansion.product(&matrix.0, Draft::new(Params { collective, ..Params::DEFAULT }));
+            }
+        }
+        ensure!(expansion.cases.len() <= MAX_CASES, "{place} is over the limit of {MAX_CASES} cases");
+        if expansion.cases.is_empty() && !self.templated && !self.sweeps_algorithms() {
+            bail!("{place} has no legal case: {}", expansion.objection);
+        }
+        Ok(expansion.cases)
+    }
+
+    /// The paired keys that apply at `params`, each with the values of all stages, and their sizes stage by stage.
+    pub(super) fn dimensions(&self, params: &Params) -> (Vec<(Key, Vec<&Choice>)>, Vec<Vec<usize>>) {
+        let Scenario { api, kind, .. } = *self.scenario;
+        let mut dimensions: BTreeMap<Key, Vec<&Choice>> = BTreeMap::new();
+        let mut stages = Vec::new();
+        for (index, Matrix(stage)) in self.pairs.iter().enumerate() {
+            for (key, choices) in stage.iter().filter(|(key, _)| *key == Key::Offset || kind.takes(*key, api, params)) {
+                if index == 0 || dimensions.contains_key(key) {
+                    dimensions.entry(*key).or_default().extend(choices);
+                }
+            }
+            stages.push(dimensions.values().map(Vec::len).collect());
+        }
+        (dimensions.into_iter().collect(), stages)
+    }
+}
+
+impl Expansion<'_> {
+    fn product(&mut self, axes: &[(Key, Vec<Choice>)], draft: Draft) {
+        match axes {
+            _ if self.cases.len() > MAX_CASES => {}
+            [] => self.each_algorithm(draft),
+            [(Key::Collective, _), rest @ ..] => self.product(rest, draft),
+            [(key, choices), rest @ ..] => {
+                for choice in choices {
+                    let mut next = draft;
+                    next.choose(*key, choice);
+                    self.product(rest, next);
+                }
+            }
+        }
+    }
+
+    fn each_algorithm(&mut self, mut draft: Draft) {
+        let Some(key) = draft.every else { return self.each_row(draft, None) };
+        let Params { collective, component, tuning, .. } = draft.params;
+        let wanted = (key == Key::Algorithm).then_some(collective);
+        for algorithm in &self.algorithms.0 {
+            let in_component = !component.is_set() || component == algorithm.component;
+            let applies = algorithm.api == self.definition.scenario.api && algorithm.collective == wanted;
+            if applies && in_component && algorithm.settings.contains_key(&tuning) {
+                (draft.params.component, draft.params.algorithm) = (algorithm.component, algorithm.name);
+                self.each_row(draft, Some(algorithm));
+            }
+        }
+    }
+
+    fn each_row(&mut self, draft: Draft, algorithm: Option<&Algorithm>) {
+        let definition = self.definition;
+        let Scenario { api, kind, .. } = *definition.scenario;
+        let (dimensions, stages) = definition.dimensions(&draft.params);
+        let point = |row: &[usize]| {
+            let mut draft = draft;
+            dimensions.iter().zip(row).for_each(|((key, choices), &index)| draft.choose(*key, choices[index]));
+            let params = normalise(api, kind, draft.resolve())?;
+            if algorithm.is_none_or(|it| it.serves(&params)) {
+                Ok(params)
+            } else {
+                Err("the algorithm is for other calls")
+            }
+        };
+        let rows = if dimensions.is_empty() {
+            vec![vec![]]
+        } else {
+            // The seed comes from this point alone, so that no other point's rows depend on it.
+            let Params { collective, ranks, component, algorithm, tuning, .. } = draft.params;
+            let seed = stable_hash(&format!(
+                "{} {collective} {ranks} {component} {algorithm} {tuning}",
+                definition.scenario.name
+            ));
+            cover::rows(&stages, seed, |row| point(row).inspect_err(|objection| self.objection = objection).is_ok())
+        };
+        for row in rows {
+            match point(&row) {
+                Ok(params) if self.seen.insert(self.seen.hasher().hash_one(params)) => self.cases.push(params),
+                Ok(_) => {}
+                Err(objection) => self.objection = objection,
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Suite files, the cases that they expand to, and the ways to choose among those. The main type is [`Suites`].
+
+mod algorithms;
+mod cover;
+mod expand;
+mod explore;
+mod file;
+mod filter;
+mod known;
+mod legal;
+mod matrix;
+mod select;
+#[cfg(test)]
+mod tests;
+mod yaml;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+pub use algorithms::{Algorithm, Algorithms, Settings};
+pub use explore::Explorer;
+pub use filter::Filter;
+pub use known::{Defect, KnownDefects, Product};
+pub use legal::normalise;
+pub use select::{Condition, Selection, Shard};
+
+use crate::case::{Api, Case, Field, Key, Kind, Params, Scenario, suggest};
+use file::Definition;
+
+macro_rules! embed {
+    ($($name:literal),+) => { &[$(($name, include_str!(concat!("../../suites/", $name)))),+] };
+}
+
+const BUILT_IN: &[(&str, &str)] = embed!(
+    "stack.yaml",
+    "ucp.yaml",
+    "ucc_lifecycle.yaml",
+    "ucc_collectives.yaml",
+    "ucc_features.yaml",
+    "ucc_memory.yaml",
+    "ucc_big_count.yaml",
+    "mpi_collectives.yaml",
+    "mpi_comm.yaml",
+    "mpi_big_count.yaml"
+);
+
+pub struct Suites {
+    definitions: Vec<Definition>,
+}
+
+impl Suites {
+    /// The suites in `files`, or the built-in ones when there are none.
+    pub fn load(files: &[PathBuf]) -> Result<Self> {
+        let mut suites = Suites { definitions: Vec::new() };
+        for (name, text) in BUILT_IN.iter().filter(|_| files.is_empty()) {
+            suites.add(name, text.as_bytes())?;
+        }
+        for path in files {
+            suites.add(&path.display().to_string(), &yaml::read(path)?)?;
+        }
+        Ok(suites)
+    }
+
+    /// `test_stack` alone, whose checks are recorded under any suites when they fail.
+    pub fn of_stack_checks() -> Result<Self> {
+        let (mut suites, (name, text)) = (Suites { definitions: Vec::new() }, BUILT_IN[0]);
+        suites.add(name, text.as_bytes()).map(|()| suites)
+    }
+
+    fn add(&mut self, origin: &str, text: &[u8]) -> Result<()> {
+        for definition in file::parse(origin, text)? {
+            let Scenario { suite, name, .. } = &*definition.scenario;
+            ensure!(self.find(suite, name).is_none(), "{}: {suite}.{name} is defined twice", definition.origin);
+            self.definitions.push(definition);
+        }
+        Ok(())
+    }
+
+    fn find(&self, suite: &str, name: &str) -> Option<&Arc<Scenario>> {
+        self.scenarios().find(|scenario| scenario.suite == suite && scenario.name == name)
+    }
+
+    pub fn scenarios(&self) -> impl Iterator<Item = &Arc<Scenario>> {
+        self.definitions.iter().map(|definition| &definition.scenario)
+    }
+
+    /// The case with exactly this name, in a scenario that exists.
+    pub fn listed_case(&self, name: &str) -> Option<Case> {
+        let is_listed = |case: &Case| {
+            self.find(&case.scenario.suite, &case.scenario.name).is_some() || case.scenario.name == explore::SCENARIO
+        };
+        self.parse_name(name).ok().filter(|case| is_listed(case) && case.to_string() == name)
+    }
+
+    /// The case that a well-formed name stands for, listed or not.
+    pub fn case(&self, name: &str) -> Result<Case> {
+        self.parse_name(name.trim()).with_context(|| format!("bad case name `{name}`"))
+    }
+
+    fn parse_name(&self, name: &str) -> Result<Case> {
+        let mut parts = name.split('/');
+        let head = parts.next().and_then(|head| head.split_once('.'));
+        let (suite, scenario) = head.context("a name is `suite.scenario/key=value/...`")?;
+        let scenario = self.find(suite, scenario).cloned().or_else(|| unlisted(suite, scenario)).ok_or_else(|| {
+            let known: Vec<_> = self.scenarios().map(|it| format!("{}.{}", it.suite, it.name)).collect();
+            let wanted = format!("{suite}.{scenario}");
+            let nearest = known.iter().max_by(|a, b| strsim::jaro(a, &wanted).total_cmp(&strsim::jaro(b, &wanted)));
+            anyhow!(
+                "no such scenario (the nearest is {}); one of your own needs --suite",
+                nearest.map_or("none", |it| it)
+            )
+        })?;
+
+        let mut params = Params::DEFAULT;
+        params.collective = scenario.collective.unwrap_or(params.collective);
+        let mut given = Vec::new();
+        for part in parts {
+            let (key, value) = part.split_once('=').with_context(|| format!("`{part}` is not key=value"))?;
+            let key = Key::read(key).map_err(|problem| anyhow!("the key {problem}"))?;
+            ensure!(!given.contains(&key), "{key} is given twice");
+            params.set(key, value).map_err(|problem| anyhow!("{key}: {problem}"))?;
+            given.push(key);
+        }
+        let (api, kind) = (scenario.api, scenario.kind);
+        if let Some(key) =
+            given.iter().find(|&&key| !kind.takes(key, api, &params) && params.get(key) != Params::DEFAULT.get(key))
+        {
+            let keys = Key::ALL.iter().filter(|&&key| kind.takes(key, api, &params)).map(|&key| key.into());
+            bail!("{key} does not apply here; {}", suggest("", keys));
+        }
+        let params = normalise(api, kind, params).map_err(|reason| anyhow!(reason))?;
+        Ok(Case { scenario, params })
+    }
+}
+
+/// A collective's suite says all that running one of its cases needs, whatever the scenario is called.
+fn unlisted(suite: &str, name: &str) -> Option<Arc<Scenario>> {
+    let api = if suite.starts_with("test_mpi_") { Api::Mpi } else { Api::Ucc };
+    let collective = Some(file::collective_in_name(suite)?);
+    file::is_identifier(name).then(|| {
+        let (suite, name) = (suite.into(), name.into());
+        Arc::new(Scenario {
+            suite,
+            name,
+            api,
+            kind: Kind::Collective,
+            env: <_>::default(),
+            aliases: vec![],
+            collective,
+        })
+    })
+}

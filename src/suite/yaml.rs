@@ -1,0 +1,140 @@
+//! Reads the YAML files that users write, within limits.
+
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::marker::PhantomData;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::de::value::{MapAccessDeserializer, StringDeserializer};
+use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+
+use crate::case::{Field, suggest};
+
+const MAX_FILE_MIB: u64 = 16;
+const MAX_DEPTH: usize = 16;
+/// Counts what aliases expand to as well.
+const MAX_NODES: usize = 500_000;
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take((MAX_FILE_MIB << 20) + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(bytes.len() as u64 <= MAX_FILE_MIB << 20, "{} is over the limit of {MAX_FILE_MIB} MiB", path.display());
+    Ok(bytes)
+}
+
+/// Every document of a file.
+pub fn parse<T: DeserializeOwned>(origin: &str, bytes: &[u8]) -> Result<Vec<T>> {
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_depth: MAX_DEPTH, max_nodes: MAX_NODES, enforce_alias_anchor_ratio: false },
+    };
+    let text = str::from_utf8(bytes).map_err(|_| anyhow!("{origin} is not UTF-8 text; save it as UTF-8"))?;
+    let documents = serde_saphyr::from_str_multiple_with_options(text, options);
+    let documents: Vec<T> = documents.map_err(|error| anyhow!("{origin}: {}", with_suggestion(error.to_string())))?;
+    ensure!(!documents.is_empty(), "{origin} is empty");
+    Ok(documents)
+}
+
+/// Adds the nearest field to serde's "unknown field `x`, expected one of a, b".
+fn with_suggestion(message: String) -> String {
+    let unknown = message.split_once("unknown field `").and_then(|(_, rest)| rest.split_once('`'));
+    let Some((field, rest)) = unknown else { return message };
+    let expected = rest.split(" at line").next().unwrap_or(rest).trim_start_matches(", expected one of");
+    let advice = suggest(&field.to_lowercase(), expected.split([',', ' ', '`']).filter(|word| !word.is_empty()));
+    if advice.ends_with('?') { format!("{message}; {advice}") } else { message }
+}
+
+/// The `format` field, which refuses the files of later releases.
+pub struct Format;
+
+impl<'de> Deserialize<'de> for Format {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let check = |text: &str| match text {
+            "1" => Ok(Format),
+            other => Err(format!("format {other} is unknown; this collcheck reads format 1")),
+        };
+        Parsed(&check).deserialize(input)
+    }
+}
+
+/// A scalar that is read like a value in a case name.
+pub struct Word<T>(pub T);
+
+impl<'de, T: Field> Deserialize<'de> for Word<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        Parsed(&T::read).deserialize(input).map(Word)
+    }
+}
+
+/// Reads one scalar with a function, so that the function's complaint gets the scalar's line.
+pub struct Parsed<'a, T>(pub &'a dyn Fn(&str) -> Result<T, String>);
+
+impl<T> Clone for Parsed<'_, T> {
+    fn clone(&self) -> Self {
+        Parsed(self.0)
+    }
+}
+
+impl<'de, T> DeserializeSeed<'de> for Parsed<'_, T> {
+    type Value = T;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<T, D::Error> {
+        self.0(String::deserialize(input)?.trim()).map_err(de::Error::custom)
+    }
+}
+
+/// A list, or a lone value that stands for a list of one.
+pub struct List<T>(pub Vec<T>);
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        List(Vec::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        OneOrMany(PhantomData).deserialize(input).map(List)
+    }
+}
+
+/// Reads a lone value or a list of them, each with the same seed.
+pub struct OneOrMany<S>(pub S);
+
+impl<'de, S: DeserializeSeed<'de> + Clone> DeserializeSeed<'de> for OneOrMany<S> {
+    type Value = Vec<S::Value>;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
+        input.deserialize_any(self)
+    }
+}
+
+macro_rules! visit_as_text {
+    ($($method:ident $type:ty),+) => {$(
+        fn $method<E: de::Error>(self, value: $type) -> Result<Self::Value, E> {
+            self.0.deserialize(StringDeserializer::new(value.to_string())).map(|value| vec![value])
+        }
+    )+};
+}
+
+impl<'de, S: DeserializeSeed<'de> + Clone> Visitor<'de> for OneOrMany<S> {
+    type Value = Vec<S::Value>;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a value or a list of values")
+    }
+
+    visit_as_text!(visit_str &str, visit_bool bool, visit_i64 i64, visit_u64 u64, visit_f64 f64);
+
+    fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        self.0.deserialize(MapAccessDeserializer::new(map)).map(|value| vec![value])
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| items.next_element_seed(self.0.clone()).transpose()).collect()
+    }
+}

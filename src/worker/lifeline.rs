@@ -1,0 +1,34 @@
+//! The thread that answers for a worker while its ranks are inside the library, and ends it with the supervisor.
+
+use std::ops::Range;
+
+use nix::sys::signal::SigSet;
+
+use super::link::Link;
+use super::{last_words, load, phase};
+use crate::case::Halt;
+use crate::protocol::{Order, Reply, Status};
+use crate::stack::{Manifest, host};
+
+pub fn serve(link: Link, ranks: Range<u32>, manifest: Manifest) -> std::io::Result<()> {
+    let answer = move || {
+        let _ = SigSet::all().thread_block();
+        while let Order::Report { diagnose } = link.receive() {
+            let is_busy = |&rank: &u32| phase::describe(rank) != <&str>::from(phase::Phase::Idle);
+            if let Some(rank) = ranks.clone().find(is_busy).filter(|_| diagnose) {
+                last_words::ask_for_backtrace(rank);
+                std::thread::sleep(std::time::Duration::from_millis(20));
+            }
+            link.send(&Reply::Status(Status {
+                phases: ranks.clone().map(|rank| (rank, phase::describe(rank).into())).collect(),
+                steps: ranks.clone().map(phase::steps).sum(),
+                resident: host::labelled("/proc/self/status", "RssAnon:").unwrap_or(0) << 10,
+                finding: match diagnose.then(|| load::audit(&manifest)) {
+                    Some(Err(Halt::Fail(failure))) => Some(failure),
+                    _ => None,
+                },
+            }));
+        }
+    };
+    std::thread::Builder::new().name("lifeline".into()).spawn(answer).map(drop)
+}

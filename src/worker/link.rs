@@ -1,0 +1,149 @@
+//! A worker's connection to the supervisor. A worker whose supervisor is gone ends at once.
+
+use std::cell::{Cell, RefCell};
+use std::env;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::net::TcpStream;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixStream};
+
+use anyhow::{Context, Result};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::socket::{MsgFlags, recv};
+
+use crate::backend::OutOfBand;
+use crate::protocol::{ADDRESS_VARIABLE, Channel, Hello, Order, Reply, SECRET_VARIABLE, frame, unframe};
+
+/// A rank that waits yields this often before it sleeps, since waking up costs more than a short wait.
+const YIELDS_BEFORE_SLEEP: u32 = 100;
+
+pub struct Link {
+    socket: File,
+    received: RefCell<Vec<u8>>,
+    idle: Cell<u32>,
+}
+
+fn end_process() -> ! {
+    // SAFETY: it runs none of the library's exit handlers, which may hang.
+    unsafe { libc::_exit(1) }
+}
+
+impl Link {
+    pub fn connect(process: u32, channel: Channel) -> Result<Self> {
+        let address = env::var(ADDRESS_VARIABLE).context("only collcheck itself starts workers")?;
+        let socket = match address.strip_prefix('@') {
+            Some(name) => {
+                SocketAddr::from_abstract_name(name).and_then(|it| UnixStream::connect_addr(&it)).map(OwnedFd::from)
+            }
+            None => TcpStream::connect(&address).and_then(|it| it.set_nodelay(true).map(|()| it.into())),
+        };
+        let socket = File::from(socket.with_context(|| format!("cannot reach the supervisor at {address}"))?);
+        (&socket).write_all(&frame(&Hello {
+            secret: env::var(SECRET_VARIABLE).unwrap_or_default(),
+            process,
+            channel,
+        }))?;
+        Ok(Link { socket, received: RefCell::default(), idle: Cell::new(0) })
+    }
+
+    /// Sends all that this process prints straight to the supervisor, whatever launcher stands between.
+    pub fn become_output(self) -> Result<()> {
+        nix::unistd::dup2_stdout(&self.socket)?;
+        Ok(nix::unistd::dup2_stderr(&self.socket)?)
+    }
+
+    pub fn send(&self, reply: &Reply) {
+        self.idle.set(0);
+        if (&self.socket).write_all(&frame(reply)).is_err() {
+            end_process();
+        }
+    }
+
+    fn try_receive(&self) -> Option<Order> {
+        let (mut received, mut chunk) = (self.received.borrow_mut(), [0; 2048]);
+        loop {
+            if let Some(order) = unframe(&mut received).unwrap_or_else(|_| end_process()) {
+                return Some(order);
+            }
+            match recv(self.socket.as_raw_fd(), &mut chunk, MsgFlags::MSG_DONTWAIT).map_err(std::io::Error::from) {
+                Ok(length @ 1..) => received.extend_from_slice(&chunk[..length]),
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => return None,
+                _ => end_process(),
+            }
+        }
+    }
+
+    fn sleep(&self, timeout: PollTimeout) {
+        let _ = poll(&mut [PollFd::new(self.socket.as_fd(), PollFlags::POLLIN)], timeout);
+    }
+
+    /// The next order, or else a short pause.
+    fn receive_or_pause(&self) -> Option<Order> {
+        let order = self.try_receive();
+        match self.idle.replace(self.idle.get().saturating_add(1)) {
+            _ if order.is_some() => {}
+            0..YIELDS_BEFORE_SLEEP => std::thread::yield_now(),
+            _ => self.sleep(1u8.into()),
+        }
+        order
+    }
+
+    /// Waits for the next order without running the library.
+    pub fn receive(&self) -> Order {
+        loop {
+            match self.try_receive() {
+                Some(order) => return order,
+                None => self.sleep(PollTimeout::NONE),
+            }
+        }
+    }
+
+    /// Waits for the next order. Other ranks may still need this one's library to run, so it calls `progress`.
+    pub fn receive_while(&self, progress: &dyn Fn()) -> Order {
+        loop {
+            match self.receive_or_pause() {
+                Some(order) => return order,
+                None => progress(),
+            }
+        }
+    }
+
+    /// Makes the next wait a sleeping one, for a rank that has no part in the case.
+    pub fn expect_long_wait(&self) {
+        self.idle.set(YIELDS_BEFORE_SLEEP);
+    }
+
+    pub fn gather(&self, members: &[u32], data: &[u8], progress: &dyn Fn()) -> Vec<Vec<u8>> {
+        if members.len() == 1 {
+            return vec![data.to_vec()];
+        }
+        self.post(members, data);
+        match self.receive_while(progress) {
+            Order::Gathered(parts) => parts,
+            _ => end_process(),
+        }
+    }
+
+    pub fn ticket(&self, progress: &dyn Fn()) -> u64 {
+        self.send(&Reply::Ticket);
+        match self.receive_while(progress) {
+            Order::Ticket(number) => number,
+            _ => end_process(),
+        }
+    }
+}
+
+impl OutOfBand for Link {
+    fn post(&self, members: &[u32], data: &[u8]) {
+        self.send(&Reply::Gather { members: members.to_vec(), data: data.to_vec() });
+    }
+
+    fn poll(&self) -> Option<Vec<Vec<u8>>> {
+        match self.receive_or_pause()? {
+            Order::Gathered(parts) => Some(parts),
+            _ => end_process(),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The worker: this binary, started again by the supervisor. Only workers load the stack. The entry point is [`main`].
+
+mod last_words;
+mod lifeline;
+mod link;
+mod load;
+mod mapping;
+mod memory;
+mod phase;
+mod probe;
+mod rank;
+mod scenarios;
+mod trial;
+
+use std::env;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::signal::Signal;
+
+use crate::case::JobKind;
+use crate::protocol::{Channel, INDEX_VARIABLE, Order};
+use link::Link;
+use rank::Rank;
+
+/// Where launchers say which process this is. Slurm's comes last, as the shell of a batch job has it too.
+const INDEX_VARIABLES: [&str; 5] = [INDEX_VARIABLE, "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"];
+
+pub fn main() -> Result<ExitCode> {
+    let index = INDEX_VARIABLES.iter().find_map(|name| env::var(name).ok()?.parse().ok()).unwrap_or(0);
+    nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
+    setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
+    let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, most_files.min(1 << 16), most_files)?;
+
+    let host = nix::unistd::gethostname()?.to_string_lossy().into();
+    let (pid, parent) = (nix::unistd::getpid().as_raw(), nix::unistd::getppid().as_raw());
+    let lifeline = Link::connect(index, Channel::Lifeline { host, pid, parent })?;
+    Link::connect(index, Channel::Output)?.become_output()?;
+    let Order::Setup(setup) = lifeline.receive() else { bail!("the supervisor sent no set-up") };
+    for (name, value) in &setup.settings {
+        // SAFETY: this is still the only thread.
+        unsafe { env::set_var(name, value) };
+    }
+    let ranks = if setup.job == JobKind::Threads { 0..setup.world } else { index..index + 1 };
+    let links: Vec<_> = ranks.clone().map(|rank| Link::connect(index, Channel::Rank(rank))).collect::<Result<_>>()?;
+    lifeline::serve(lifeline, ranks.clone(), setup.manifest.clone())?;
+
+    phase::adopt(ranks.start);
+    last_words::install();
+    let loaded = load::load(&setup);
+    last_words::install();
+    let run = |rank, link| Rank::new(rank, link, &setup).run(&loaded);
+    std::thread::scope(|scope| {
+        let mut all = ranks.zip(links);
+        let (first, link) = all.next().context("a job has at least one rank")?;
+        for (rank, link) in all {
+            std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, move || run(rank, link))?;
+        }
+        run(first, link);
+        Ok(ExitCode::SUCCESS)
+    })
+}

@@ -1,0 +1,120 @@
+//! One rank: it takes cases from the supervisor, and answers each with a verdict.
+
+use std::cell::Cell;
+
+use super::link::Link;
+use super::load::{self, Backend, Loaded};
+use super::phase::{self, Phase};
+use super::trial::Bench;
+use super::{last_words, probe, scenarios};
+use crate::case::{FailureKind, Halt, Step};
+use crate::protocol::{Order, Purpose, Reply, Setup, Task};
+
+pub struct Rank<'s> {
+    /// In the job.
+    pub index: u32,
+    pub link: Link,
+    pub setup: &'s Setup,
+    pub bench: Bench,
+    /// Whether this rank has no part in the running case.
+    pub idle: Cell<bool>,
+}
+
+/// The ranks that take part in a case.
+pub struct Peers<'r> {
+    link: &'r Link,
+    /// Job ranks, in team order.
+    pub members: Vec<u32>,
+    /// This rank's place among them.
+    pub position: u32,
+    /// Whether only some ranks refused a call, which leaves the team's sequence numbers out of step.
+    pub out_of_step: Cell<bool>,
+}
+
+impl Peers<'_> {
+    pub fn gather(&self, data: &[u8], progress: &dyn Fn()) -> Vec<Vec<u8>> {
+        Phase::Meet.enter();
+        self.link.gather(&self.members, data, progress)
+    }
+
+    /// The first of the ranks' refusals.
+    pub fn agree(&self, refusal: Option<String>, progress: &dyn Fn()) -> Option<String> {
+        let all = self.gather(refusal.unwrap_or_default().as_bytes(), progress);
+        let first = all.iter().find(|reason| !reason.is_empty())?;
+        self.out_of_step.set(all.iter().any(Vec::is_empty));
+        Some(String::from_utf8_lossy(first).into())
+    }
+}
+
+impl<'s> Rank<'s> {
+    pub fn new(index: u32, link: Link, setup: &'s Setup) -> Self {
+        phase::adopt(index);
+        Rank { index, link, setup, bench: Bench::new(setup.api, setup.seed), idle: Cell::new(false) }
+    }
+
+    pub fn run(&self, loaded: &Step<Loaded>) {
+        let ended = loaded.as_ref().map_err(Halt::clone).and_then(|loaded| {
+            Phase::Start.enter();
+            match (self.setup.purpose, &loaded.backend) {
+                (Purpose::Probe(inquiry), _) => {
+                    probe::facts(loaded, self.setup, inquiry).map(|it| self.link.send(&Reply::Facts(Box::new(it))))
+                }
+                (_, Backend::Ucp(ucp)) => scenarios::ucp::serve(self, loaded, ucp),
+                (_, Backend::Ucc(ucc)) => scenarios::ucc::serve(self, loaded, ucc),
+                (_, Backend::Mpi(mpi)) => scenarios::mpi::serve(self, loaded, mpi),
+            }
+        });
+        let failed = ended.is_err();
+        self.link.send(&Reply::Done(ended));
+        if failed {
+            self.await_the_end();
+        }
+    }
+
+    /// After an error the library may hold requests whose buffers are gone, so it must not run again.
+    fn await_the_end(&self) -> ! {
+        loop {
+            self.link.receive();
+        }
+    }
+
+    /// Reports a good start, and then runs cases with `body` until the supervisor says stop.
+    pub fn serve(&self, loaded: &Loaded, progress: &dyn Fn(), mut body: impl FnMut(&Task) -> Step) -> Step {
+        last_words::install();
+        let mut verdict = load::audit(&self.setup.manifest);
+        loop {
+            let harmless = |kind| matches!(kind, FailureKind::WrongResult | FailureKind::OutOfBounds);
+            verdict = loaded.monitor.check().and(verdict);
+            let fatal = matches!(&verdict, Err(Halt::Fail(failure)) if !harmless(failure.kind));
+            Phase::Idle.enter();
+            self.link.send(&Reply::Done(verdict));
+            if fatal {
+                self.await_the_end();
+            }
+            if self.idle.take() {
+                self.bench.pool.trim();
+                self.link.expect_long_wait();
+            }
+            let Order::Run(task) = self.link.receive_while(progress) else { break };
+            verdict = body(&task);
+        }
+        Phase::Stop.enter();
+        Ok(())
+    }
+
+    /// `None` for a rank that is not among `members`, which then rests during this case.
+    pub fn among(&self, members: Vec<u32>) -> Option<Peers<'_>> {
+        let position = members.iter().position(|&member| member == self.index);
+        self.idle.set(position.is_none());
+        Some(Peers { link: &self.link, position: position? as u32, members, out_of_step: Cell::new(false) })
+    }
+
+    pub fn everyone(&self) -> Peers<'_> {
+        Peers {
+            link: &self.link,
+            members: (0..self.setup.world).collect(),
+            position: self.index,
+            out_of_step: Cell::new(false),
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The bodies of the scenarios: those that any library with teams can run, and those of each API.
+
+pub mod mpi;
+mod synchronisation;
+mod teams;
+pub mod ucc;
+mod ucc_lifecycle;
+pub mod ucp;
+
+use crate::case::{Halt, Kind};
+
+/// For a kind that reached a job which cannot run it.
+fn misplaced(kind: Kind) -> Halt {
+    Halt::Skip(format!("this job cannot run a scenario of the kind {kind}"))
+}

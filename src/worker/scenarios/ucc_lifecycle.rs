@@ -1,0 +1,105 @@
+//! Configuration, attributes, creation and destruction of UCC's libraries and contexts.
+
+use super::misplaced;
+use super::ucc::UccRank;
+use crate::backend::Session;
+use crate::backend::ucc::{Context, ContextConfig, Lib, LibConfig};
+use crate::case::FailureKind::Contract;
+use crate::case::{Collective, FailureKind, Kind, Params, Step, ThreadMode};
+use crate::protocol::Task;
+use crate::worker::phase::Phase;
+use crate::worker::trial::{Exchange, Trial};
+
+pub fn run(own: &UccRank, task: &Task, trial: &Trial) -> Step {
+    let once = Params { repeat: 1, ..task.params };
+    let peers = own.rank.everyone();
+    let with_lib = |body: &dyn Fn(&Lib) -> Step| {
+        own.init(ThreadMode::Single).and_then(|lib| body(&lib).and_then(|()| lib.finalize()))
+    };
+    (0..task.params.repeat).try_for_each(|_| match task.kind {
+        Kind::LibConfig => lib_config(own),
+        Kind::LibLifecycle => {
+            with_lib(&|first| with_lib(&|second| offers_collectives(first).and(offers_collectives(second))))
+        }
+        Kind::ContextConfig => with_lib(&context_config),
+        Kind::ContextLocal => with_lib(&|lib| local_context(lib)?.destroy()),
+        Kind::ContextConcurrent => with_lib(&|lib| {
+            let (first, second) = (own.create_context(lib, &[])?, own.create_context(lib, &[])?);
+            Phase::Destroy.enter();
+            first.destroy().and_then(|()| second.destroy())
+        }),
+        Kind::ContextGlobal => own.with_world(ThreadMode::Single, &[], |_, context, team| {
+            has_address(context)?;
+            Exchange::new(&once, vec![(trial, team)], Some(&peers)).run()
+        }),
+        // Any status will do, so long as the library lives to return it.
+        Kind::WorkerFailure => {
+            with_lib(&|lib| Context::create_local(&ContextConfig::read(lib)?).map_or(Ok(()), Context::destroy))
+        }
+        Kind::ThreadLevel => {
+            own.with_world(once.thread_mode, &[], |lib, _, _| thread_level(own, lib, once.thread_mode))
+        }
+        other => Err(misplaced(other)),
+    })
+}
+
+fn prints(text: &str, setting: &str) -> Step {
+    Contract.unless(text.lines().any(|line| line.ends_with(setting)), || {
+        format!("the printed configuration lacks `{setting}`:\n{text:.400}")
+    })
+}
+
+fn lib_config(own: &UccRank) -> Step {
+    let mut config = LibConfig::read(own.ucc, Some(c"COLLCHECK"))?;
+    config.modify(c"CLS", c"basic,hier")?;
+    prints(&config.print(), "UCC_CLS=basic,hier")?;
+    Contract.unless(config.modify(c"NO_SUCH_SETTING", c"1").is_err(), || {
+        "ucc_lib_config_modify accepted an unknown setting".into()
+    })?;
+    config.modify(c"CLS", c"basic")?;
+    prints(&config.print(), "UCC_CLS=basic")?;
+    own.ucc.init_with(&config, ThreadMode::Single)?.finalize()
+}
+
+fn offers_collectives(lib: &Lib) -> Step {
+    let (_, offered) = lib.attributes()?;
+    Contract
+        .unless(offered.contains(&Collective::Barrier), || format!("the library's attributes offer only {offered:?}"))
+}
+
+fn context_config(lib: &Lib) -> Step {
+    let mut config = ContextConfig::read(lib)?;
+    config.modify(None, c"ESTIMATED_NUM_EPS", c"17")?;
+    config.modify(Some(c"cl/basic"), c"TUNE", c"barrier:@0")?;
+    prints(&config.print(), "CL_BASIC_TUNE=barrier:@0")?;
+    let accepted = config.modify(Some(c"tl/ucp"), c"NO_SUCH_SETTING", c"1").is_ok();
+    Contract.unless(!accepted, || "ucc_context_config_modify accepted an unknown setting".into())?;
+    config.modify(Some(c"cl/basic"), c"TUNE", c"")?;
+    Context::create_local(&config)?.destroy()
+}
+
+fn has_address(context: &Context) -> Step {
+    let attributes = context.attributes()?;
+    Contract.unless(attributes.has_address && attributes.address_len > 0, || {
+        "the context's attributes hold no address".into()
+    })
+}
+
+fn local_context<'l>(lib: &'l Lib) -> Step<Context<'l>> {
+    Phase::CreateContext.enter();
+    let context = Context::create_local(&ContextConfig::read(lib)?)?;
+    context.progress();
+    has_address(&context).map(|()| context)
+}
+
+fn thread_level(own: &UccRank, lib: &Lib, requested: ThreadMode) -> Step {
+    let (granted, _) = lib.attributes()?;
+    Contract.unless(granted >= Some(requested), || {
+        format!("asked for the thread mode {requested}, and was granted {granted:?}")
+    })?;
+    let worker = own.loaded.monitor.take_mode().ok_or_else(|| Contract.halt("the context has no UCX worker"))?;
+    FailureKind::OwnerThread.unless(
+        granted != Some(ThreadMode::Multiple) || requested != ThreadMode::Multiple || worker == ThreadMode::Multiple,
+        || format!("UCC granted multiple, but the UCX worker beneath it is {worker}"),
+    )
+}

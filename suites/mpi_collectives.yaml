@@ -1,0 +1,100 @@
+# One suite for each MPI collective. A key that does not apply to a collective is left out of its cases.
+# To add a value under `pairs`, append a further entry to the list: the existing cases then keep their names.
+format: 1
+suite: test_mpi_{collective}
+api: mpi
+anchors:
+  predefined: &predefined [int32, int8, int16, int64, uint8, uint16, uint32, uint64, float32, float64, float128,
+    float32_complex, float64_complex, float128_complex, signed_char, unsigned_char, short, unsigned_short, int, unsigned,
+    long, unsigned_long, long_long, unsigned_long_long, byte, bool, aint, offset, count, two_int, float_int, double_int,
+    long_int, short_int]
+  ops: &ops [sum, prod, max, min, land, lor, lxor, band, bor, bxor, maxloc, minloc]
+  types: &types [int32, uint8, float64, double_int, contiguous, vector, indexed, struct, padded, lower_bound, negative_bound, absolute]
+  forms: &forms [blocking, nonblocking, persistent]
+  layouts: &layouts [packed, gaps, reversed, uneven, empty]
+  topologies: &topologies [line, ring, grid, torus, graph, dist_graph]
+scenarios:
+  basic:
+    kind: collective
+    matrix:
+      - collective: all
+        ranks: [1, 2, 3, 4]
+        topology: [line, dist_graph]
+        root: [0, last]
+        form: *forms
+        count: [0, 1, 4099]
+        in_place: [false, true]
+        layout: *layouts
+      - {collective: [allreduce, reduce, reduce_scatter, reduce_scatter_block, scan, exscan], ranks: [2, 3], type: *predefined, op: *ops, count: 131}
+      - {collective: allreduce, ranks: 2, form: *forms, type: *predefined, op: *ops, count: [1, 17]}
+      - {collective: [bcast, allgather, alltoall], ranks: 3, type: *predefined, count: 131}
+      - {collective: all, ranks: [2, 3], form: [blocking, nonblocking], bytes: 1Mi+1, in_place: [false, true]}
+      - {collective: allreduce, ranks: [2, 3, 4], form: *forms, type: [float32, float64], count: [1, 100, 5000], data: cancel}
+      # Libraries change their algorithm once a communicator is warm.
+      - {collective: all, ranks: [2, 4], via: dup, root: [0, last], count: [3, 3000], repeat: 24}
+  mixed:
+    kind: collective
+    matrix: {collective: all, world: 7, ranks: [1, 2, 4, 7]}
+    pairs:
+      - topology: *topologies
+        root: [0, 1, last]
+        form: *forms
+        type: *types
+        op: [sum, max, minloc, user_sum, user_compose]
+        count: [1, 0, 4, 17, 257, 4099]
+        in_place: [false, true]
+        layout: *layouts
+        flat: [none, send, recv, odd_ranks]
+        in_flight: [1, 3]
+  large_count_calls:
+    kind: collective
+    matrix: {collective: all, ranks: 3, form: *forms, type: [int32, padded], op: [sum, user_compose], count: [1, 1023], layout: [packed, gaps], width: 64}
+  memory:
+    kind: collective
+    profile: full
+    matrix: {collective: all, world: 7, form: *forms}
+    pairs:
+      - ranks: [2, 3, 5]
+        root: [0, last]
+        type: [int32, uint8, float64, vector]
+        op: [sum, max, user_sum]
+        count: [1, 33, 1023, 70001]
+        src: [host, heap, shared, file, misaligned, read_only, page_end]
+        dst: [host, heap, shared, file, misaligned, page_end]
+  sizes:
+    kind: collective
+    profile: full
+    matrix: {collective: all, world: 16, form: *forms}
+    pairs:
+      - ranks: [2, 3, 5, 6, 8, 9, 12, 16]
+        members: [first, shuffled]
+        via: [default, inter]
+        topology: *topologies
+        root: [0, 1, last]
+        type: *types
+        op: [sum, maxloc, user_sum, user_compose]
+        count: [1, 0, 2, 7, 64, 513, 2049, 12289]
+        in_place: [false, true]
+        layout: *layouts
+        flat: [none, send, recv, odd_ranks]
+        width: [32, 64]
+        late: [false, true]
+  sweep:
+    kind: collective
+    profile: full
+    matrix:
+      - {collective: all, world: 6, algorithm: all, tuning: [default, radix2, radix3, radix7, few_fragments, many_fragments]}
+      - {collective: all, world: 6, component: all, tuning: [default, few_fragments, many_fragments]}
+    pairs:
+      - ranks: [2, 1, 3, 4, 5, 6]
+        via: [default, inter]
+        topology: [line, grid, graph, dist_graph]
+        root: [0, 1, last]
+        form: *forms
+        type: [int32, uint8, float64, contiguous, vector, padded, lower_bound, negative_bound]
+        op: [sum, max, user_sum, user_compose]
+        count: [1, 0, 2, 7, 33, 1000, 30011]
+        in_place: [false, true]
+        layout: *layouts
+        flat: [none, send, recv, odd_ranks]
+        in_flight: [1, 3]

@@ -1,0 +1,82 @@
+# Source and destination in different kinds of memory.
+format: 1
+suite: test_asymmetric_memory
+api: ucc
+scenarios:
+  host:
+    kind: collective
+    matrix:
+      collective: [reduce, gather, allreduce]
+      src: [host, heap, shared, file, huge, misaligned, read_only, page_end]
+    pairs:
+      - dst: [host, heap, shared, file, huge, misaligned, page_end]
+        ranks: [2, 3]
+        root: [0, last]
+        form: [blocking, persistent]
+        type: [int32, int8, float64]
+        count: [1, 1023, 70001]
+  gpu:
+    kind: collective
+    matrix:
+      collective: [reduce, gather, scatter]
+      ranks: [1, 2, 4]
+      root: [0, last]
+      form: [blocking, persistent]
+      type: [int8, int32, float64]
+      count: [1, 2048]
+      src: [host, pinned, cuda, managed]
+      dst: [pinned, cuda, managed]
+  gpu_to_host:
+    kind: collective
+    matrix: {collective: [reduce, gather, scatter], ranks: [1, 2, 4], root: [0, last], form: [blocking, persistent], type: [int8, int32, float64], count: [1, 2048], src: [cuda, managed]}
+  refusal:
+    kind: mismatch
+    matrix: {collective: allreduce, ranks: 2, count: 100, src: [host, cuda], dst: [host, cuda]}
+---
+format: 1
+suite: test_asymmetric_memory_v
+api: ucc
+scenarios:
+  host:
+    kind: collective
+    matrix:
+      collective: [gatherv, scatterv]
+      src: [host, heap, shared, file, huge, misaligned, read_only, page_end]
+    pairs:
+      - dst: [host, heap, shared, file, huge, misaligned, page_end]
+        ranks: [2, 3]
+        root: [0, last]
+        form: [blocking, persistent]
+        type: [int32, int8, float64]
+        count: [1, 1023, 70001]
+        layout: [packed, gaps, uneven]
+  gpu:
+    kind: collective
+    matrix:
+      - {collective: [gatherv, scatterv], ranks: [2, 4], src: [host, pinned, cuda, managed], dst: [pinned, cuda, managed]}
+      - {collective: [gatherv, scatterv], ranks: [2, 4], src: [cuda, managed]}
+    pairs:
+      - root: [0, last]
+        form: [blocking, persistent]
+        type: [int8, int32, float64]
+        count: [1, 2048]
+        layout: [packed, gaps, uneven]
+---
+format: 1
+suite: test_{collective}
+api: ucc
+aliases: test_{collective}_cuda
+scenarios:
+  gpu:
+    kind: collective
+    matrix:
+      - {collective: &with_data [allgather, allgatherv, allreduce, alltoall, alltoallv, bcast, gather, gatherv, reduce, reduce_scatter, reduce_scatterv, scatterv], ranks: [2, 4], src: cuda, dst: cuda}
+      - {collective: *with_data, ranks: 2, src: managed, dst: managed}
+    pairs:
+      - root: [0, last]
+        form: [blocking, persistent]
+        type: [int32, int8, float32, float64]
+        op: [sum, max]
+        count: [1, 1023, 70001]
+        in_place: [false, true]
+        layout: [packed, gaps, uneven]
