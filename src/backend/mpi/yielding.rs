@@ -8,7 +8,8 @@ use nix::sys::signal::{SaFlags, SigAction, SigEvent, SigHandler, SigSet, SigevNo
 use nix::sys::timer::{Expiration, Timer, TimerSetTimeFlags};
 use nix::time::ClockId;
 
-const INTERVAL: Duration = Duration::from_micros(30);
+/// Much less, and a virtual machine spends all its time on delivering the signal.
+const INTERVAL: Duration = Duration::from_micros(100);
 /// It is ignored by default, and no MPI uses it.
 const SIGNAL: Signal = Signal::SIGURG;
 
