@@ -112,7 +112,7 @@ extern "C" fn ucp_worker_create(context: Word, params: Word, out: Word) -> Word 
         let worker = unsafe { *(out as *const Word) };
         let mut granted = WorkerAttributes { field_mask: 1, thread_mode: -1, rest: [0; 30] };
         let attributes = &raw mut granted as Word;
-        forward!(ucp_worker_query(worker, attributes));
+        let _ = forward!(ucp_worker_query(worker, attributes));
         workers::created(worker, granted.thread_mode);
     }
     status

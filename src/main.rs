@@ -14,6 +14,8 @@ mod runner;
 mod stack;
 mod suite;
 mod template;
+#[cfg(test)]
+mod testing;
 mod worker;
 
 fn main() -> std::process::ExitCode {

@@ -1,11 +1,11 @@
-# Defects of released libraries. Each has a C program in fixtures/reproducers/ that fails on those releases.
+# Defects of released libraries. Each has a C program in fixtures/reproducers/ that fails on a release that it names.
+# `from` is the oldest release on which the entry was tried, and `fixed_in` the oldest on which its cases passed.
 format: 1
 defects:
   - id: ucc_self_displacement
     library: ucc
     from: 1.3.0
-    suite: [test_allgatherv, test_alltoallv, test_gatherv, test_scatterv, test_asymmetric_memory_v]
-    where: {ranks: 1, layout: [gaps, reversed, sparse], in_place: false}
+    where: {collective: [allgatherv, alltoallv, gatherv, scatterv], ranks: 1, layout: [gaps, reversed, sparse], in_place: false}
     kinds: [wrong_result, out_of_bounds]
     reason: A one-rank team reads displacements as bytes.
     reproducer: ucc_self_displacement.c
@@ -14,16 +14,27 @@ defects:
     library: ucc
     from: 1.3.0
     suite: test_timeout
-    where: {collective: [allreduce, alltoall]}
-    kinds: contract
+    where: {collective: [allgather, allgatherv, allreduce, alltoall]}
+    kinds: [contract]
     reason: A collective that times out ends with UCC_OK.
     reproducer: ucc_timeout_reports_success.c
+
+  - id: ucc_schedule_ignores_timeout
+    library: ucc
+    from: 1.3.0
+    suite: test_timeout
+    where:
+      - {collective: [reduce_scatter, reduce_scatterv]}
+      - {collective: allreduce, bytes: 4Ki..}
+    kinds: [hang]
+    reason: A collective that is built of several tasks never times out.
+    reproducer: ucc_schedule_ignores_timeout.c
 
   - id: ucc_empty_collective_has_no_callback
     library: ucc
     from: 1.3.0
     where: {callback: true, count: 0, collective: [allgather, allreduce, alltoall, bcast, gather, reduce, scatter]}
-    kinds: contract
+    kinds: [contract]
     reason: A collective of no elements completes without its completion callback.
     reproducer: ucc_empty_collective_has_no_callback.c
 
@@ -31,6 +42,300 @@ defects:
     library: ucc
     from: 1.3.0
     where: {callback: true, op: user_sum}
-    kinds: contract
+    kinds: [contract]
     reason: A user reduction is called with a null cb_ctx.
     reproducer: ucc_user_reduction_lacks_context.c
+
+  - id: ucc_knomial_allreduce_user_reduction
+    library: ucc
+    from: 1.5.0
+    where:
+      - {collective: allreduce, op: user_sum, algorithm: [default, rab, split_rail, dbt, ring], bytes: 1..4Ki}
+      - {collective: allreduce, op: user_sum, algorithm: knomial}
+    kinds: [crash]
+    reason: The knomial allreduce gives a user reduction an array of pointers as src1, and a null src2.
+    reproducer: ucc_knomial_allreduce_user_reduction.c
+
+  - id: ucc_pipelined_allreduce_overrun
+    library: ucc
+    from: 1.8.0
+    suite: test_allreduce
+    where: {algorithm: sra_knomial, tuning: few_fragments, op: user_sum}
+    kinds: [out_of_bounds]
+    reason: A pipelined sra_knomial allreduce of a user type writes past the end of the destination.
+    reproducer: ucc_pipelined_allreduce_overrun.c
+
+  - id: ucc_hybrid_alltoallv_in_place
+    library: ucc
+    from: 1.8.0
+    suite: test_alltoallv
+    where: {algorithm: hybrid, in_place: true}
+    kinds: [crash]
+    reason: The hybrid alltoallv accepts an in-place call, and crashes on the source that it should ignore.
+    reproducer: ucc_hybrid_alltoallv_in_place.c
+
+  - id: ucc_persistent_one_sided_alltoall
+    library: ucc
+    from: 1.8.0
+    suite: test_one_sided
+    where: {collective: alltoall, form: persistent}
+    kinds: [hang]
+    reason: A persistent one-sided alltoall hangs.
+    reproducer: ucc_persistent_one_sided_alltoall.c
+
+  - id: ucc_allreduce_differs_by_rank
+    library: ucc
+    from: 1.3.0
+    fixed_in: 1.5.0
+    suite: test_allreduce
+    where: {data: cancel}
+    kinds: [wrong_result]
+    reason: The ranks of an allreduce add floats in different orders, and so get different bits.
+    reproducer: ucc_allreduce_differs_by_rank.c
+
+  - id: ucc_worker_failure_double_free
+    library: ucc
+    from: 1.3.0
+    fixed_in: 1.4.4
+    suite: test_context
+    scenario: worker_failure
+    kinds: [crash]
+    reason: UCC frees its UCP configuration twice when it cannot create a worker.
+    reproducer: ucc_worker_failure_double_free.c
+
+  - id: openmpi_self_alltoallw_displacement
+    library: openmpi
+    from: 4.1.2
+    suite: test_mpi_alltoallw
+    where: {ranks: 1, form: blocking, layout: [gaps, reversed], in_place: false}
+    kinds: [wrong_result, out_of_bounds]
+    reason: A one-rank alltoallw multiplies its byte displacements by the extent.
+    reproducer: openmpi_self_alltoallw_displacement.c
+
+  - id: openmpi_offset_is_unsigned
+    library: openmpi
+    from: 4.1.2
+    where: {type: offset, op: [max, min]}
+    kinds: [wrong_result]
+    reason: MPI_MAX and MPI_MIN compare MPI_OFFSET as unsigned.
+    reproducer: openmpi_offset_is_unsigned.c
+
+  - id: openmpi_ring_allreduce_lower_bound
+    library: openmpi
+    from: 4.1.2
+    suite: test_mpi_allreduce
+    where:
+      - {type: [lower_bound, negative_bound], op: user_sum, form: blocking, algorithm: [ring, segmented_ring]}
+      - {type: [lower_bound, negative_bound], op: user_sum, form: blocking, algorithm: default, count: 128..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The ring allreduce ignores a type's lower bound in its scratch buffers.
+    reproducer: openmpi_ring_allreduce_lower_bound.c
+
+  - id: openmpi_nonblocking_reduce_lower_bound
+    library: openmpi
+    from: 4.1.2
+    where: {collective: reduce, type: [lower_bound, negative_bound], form: [nonblocking, persistent]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A nonblocking reduce misplaces its scratch buffer for a type with a lower bound.
+    reproducer: openmpi_nonblocking_reduce_lower_bound.c
+
+  - id: openmpi_nonblocking_allreduce_negative_bound
+    library: openmpi
+    from: 4.1.2
+    suite: test_mpi_allreduce
+    where: {type: negative_bound, form: [nonblocking, persistent], algorithm: [ring, rabenseifner]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The nonblocking ring and Rabenseifner allreduce write before their scratch buffer for a negative lower bound.
+    reproducer: openmpi_nonblocking_allreduce_negative_bound.c
+
+  - id: openmpi_sm_reduce_lower_bound
+    library: openmpi
+    from: 4.1.2
+    where: {component: sm, type: lower_bound, collective: [allreduce, reduce, reduce_scatter, reduce_scatter_block]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The sm component's reduce ignores a type's lower bound.
+    reproducer: openmpi_sm_reduce_lower_bound.c
+
+  - id: openmpi_in_place_ialltoall_empty_rank
+    library: openmpi
+    from: 4.1.2
+    suite: [test_mpi_alltoallv, test_mpi_alltoallw]
+    where: {form: [nonblocking, persistent], in_place: true, layout: empty}
+    kinds: [wrong_result, hang]
+    reason: A nonblocking in-place alltoallv or alltoallw goes wrong when some blocks are empty.
+    reproducer: openmpi_in_place_ialltoall_empty_rank.c
+
+  - id: openmpi_periodic_neighbours_swapped
+    library: openmpi
+    from: 4.1.2
+    suite: [test_mpi_neighbor_alltoall, test_mpi_neighbor_alltoallv, test_mpi_neighbor_alltoallw]
+    where:
+      - {form: [nonblocking, persistent], topology: ring, ranks: [1, 2]}
+      - {form: [nonblocking, persistent], topology: torus, ranks: [1..8, 10, 11, 13, 14]}
+    kinds: [wrong_result, error_status, out_of_bounds, hang]
+    reason: Nonblocking neighbour alltoalls swap the two blocks of a periodic dimension of size 1 or 2.
+    reproducer: openmpi_periodic_neighbours_swapped.c
+
+  - id: openmpi_inter_ibarrier_leaves_early
+    library: openmpi
+    from: 4.1.2
+    suite: test_mpi_barrier
+    where: {via: inter, form: [nonblocking, persistent], ranks: 3..}
+    kinds: [contract]
+    reason: A nonblocking barrier on an intercommunicator completes before the whole other group has entered.
+    reproducer: openmpi_inter_ibarrier_leaves_early.c
+
+  - id: openmpi_inter_v_collectives_mix_types
+    library: openmpi
+    from: 4.1.2
+    suite: [test_mpi_allgatherv, test_mpi_gatherv, test_mpi_scatterv]
+    where: {via: inter, form: blocking, flat: [send, recv, odd_ranks]}
+    kinds: [crash, error_status, wrong_result, hang]
+    reason: On an intercommunicator the v collectives read one rank's counts with another rank's type.
+    reproducer: openmpi_inter_v_collectives_mix_types.c
+
+  - id: openmpi_segmented_bcast_mixes_types
+    library: openmpi
+    from: 4.1.2
+    suite: [test_mpi_bcast, test_mpi_allgather]
+    where:
+      - {flat: [send, recv, odd_ranks], tuning: [few_fragments, many_fragments]}
+      - {flat: [send, recv, odd_ranks], algorithm: [scatter_allgather, scatter_allgather_ring, split_binary_tree]}
+      - {flat: [send, recv, odd_ranks], component: libnbc, algorithm: chain}
+    kinds: [wrong_result, error_status, hang]
+    reason: A bcast that splits its data does so by each rank's own type, so matching signatures of different types disagree.
+    reproducer: openmpi_segmented_bcast_mixes_types.c
+
+  - id: openmpi_sparbit_in_place
+    library: openmpi
+    from: 5.0.7
+    suite: test_mpi_allgather
+    where: {algorithm: sparbit, in_place: true}
+    kinds: [wrong_result, crash, out_of_bounds, hang]
+    reason: The sparbit allgather uses the send count and type that an in-place call tells it to ignore.
+    reproducer: openmpi_sparbit_in_place.c
+
+  - id: openmpi_sparbit_mixes_types
+    library: openmpi
+    from: 5.0.7
+    suite: [test_mpi_allgather, test_mpi_allgatherv]
+    where: {algorithm: sparbit, flat: [send, recv]}
+    kinds: [wrong_result, crash, error_status, out_of_bounds, hang]
+    reason: The sparbit allgather(v) mixes up the counts of its send and receive types.
+    reproducer: openmpi_sparbit_mixes_types.c
+
+  - id: openmpi_basic_exscan_one_rank
+    library: openmpi
+    from: 4.1.2
+    suite: test_mpi_exscan
+    where: {component: basic, ranks: 1}
+    kinds: [crash]
+    reason: The basic component's exscan aborts on one rank.
+    reproducer: openmpi_basic_exscan_one_rank.c
+
+  - id: openmpi_ucc_falls_back_on_some_ranks
+    library: openmpi
+    from: 5.0.7
+    where: {component: ucc, flat: [send, recv, odd_ranks]}
+    kinds: [hang]
+    reason: The ucc component hands a call to another component only on the ranks that have a derived type.
+    reproducer: openmpi_ucc_falls_back_on_some_ranks.c
+
+  - id: openmpi_ucc_empty_nonblocking
+    library: openmpi
+    from: 5.0.7
+    where: {component: ucc, count: 0, form: [nonblocking, persistent]}
+    kinds: [hang]
+    reason: A nonblocking collective of no elements never completes in the ucc component, which waits for a callback.
+    reproducer: openmpi_ucc_empty_nonblocking.c
+
+  - id: openmpi_adapt_count_overflow
+    library: openmpi
+    from: 4.1.2
+    where: {component: adapt, collective: [bcast, reduce, allreduce, allgather], bytes: 680Mi..}
+    kinds: [hang, crash]
+    reason: The adapt component overflows an int on more than 2^30 elements.
+    reproducer: openmpi_adapt_count_overflow.c
+
+  - id: openmpi_unsigned_long_is_signed
+    library: openmpi
+    from: 4.1.2
+    fixed_in: 4.1.5
+    where: {type: unsigned_long, op: [max, min]}
+    kinds: [wrong_result]
+    reason: MPI_MAX and MPI_MIN compare MPI_UNSIGNED_LONG as signed.
+    reproducer: openmpi_unsigned_long_is_signed.c
+
+  - id: mpich_noncommutative_reduce_scatter_holes
+    library: mpich
+    from: 4.0.2
+    suite: [test_mpi_reduce_scatter, test_mpi_reduce_scatter_block]
+    where: {op: user_compose, type: [vector, indexed, struct, padded, lower_bound, negative_bound], ranks: [1, 2, 4, 8, 16]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A non-commutative reduce-scatter on a power of two of ranks steps through its buffers by the true extent.
+    reproducer: mpich_noncommutative_reduce_scatter_holes.c
+
+  - id: mpich_reduce_lower_bound
+    library: mpich
+    from: 4.0.2
+    suite: test_mpi_reduce
+    where: {type: [lower_bound, negative_bound], op: user_sum, form: blocking}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A blocking reduce corrupts the heap for a type with a lower bound.
+    reproducer: mpich_reduce_lower_bound.c
+
+  - id: mpich_allreduce_lower_bound
+    library: mpich
+    from: 4.0.2
+    suite: test_mpi_allreduce
+    where: {type: [lower_bound, negative_bound], op: user_sum, form: blocking, count: 256..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A large blocking allreduce goes wrong for a type with a lower bound.
+    reproducer: mpich_allreduce_lower_bound.c
+
+  - id: mpich_gather_pair_type
+    library: mpich
+    from: 4.0.2
+    suite: [test_mpi_gather, test_mpi_allgather]
+    where: {type: double_int, count: 2049..}
+    kinds: [wrong_result, error_status]
+    reason: A large gather of MPI_DOUBLE_INT loses elements, or calls its type invalid.
+    reproducer: mpich_gather_pair_type.c
+
+  - id: mpich_ring_allgatherv_mixes_types
+    library: mpich
+    from: 4.0.2
+    suite: test_mpi_allgatherv
+    where: {flat: odd_ranks, count: 2049..}
+    kinds: [crash, error_status, hang, wrong_result]
+    reason: A large allgatherv cuts its blocks by each rank's own type, so matching signatures of different types disagree.
+    reproducer: mpich_ring_allgatherv_mixes_types.c
+
+  - id: mpich_inter_gather_mixes_types
+    library: mpich
+    from: 4.0.2
+    suite: test_mpi_gather
+    where: {via: inter, flat: odd_ranks}
+    kinds: [wrong_result]
+    reason: An intercommunicator gather picks its algorithm differently on the two sides when their types differ.
+    reproducer: mpich_inter_gather_mixes_types.c
+
+  - id: mpich_persistent_gather_stale
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.2.3
+    suite: test_mpi_gather
+    where: {form: persistent}
+    kinds: [wrong_result]
+    reason: A persistent gather sends the data that the source held at init.
+    reproducer: mpich_persistent_gather_stale.c
+
+  - id: mpich_in_place_reduce_crash
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.1.2
+    suite: test_mpi_reduce
+    where: {form: blocking, in_place: true, root: 1.., bytes: 2Ki..}
+    kinds: [crash]
+    reason: A large in-place reduce to a root other than 0 crashes.
+    reproducer: mpich_in_place_reduce_crash.c

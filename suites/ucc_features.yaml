@@ -47,7 +47,7 @@ scenarios:
     matrix: {collective: all, ranks: [2, 3, 5], root: [0, last], type: contiguous, op: user_sum, count: [1, 7, 3000], in_place: [false, true]}
   callbacks:
     kind: collective
-    matrix: {collective: allreduce, ranks: 3, type: contiguous, op: user_sum, callback: true}
+    matrix: {collective: allreduce, ranks: 3, type: contiguous, op: user_sum, count: 3000, callback: true}
 ---
 format: 1
 suite: test_one_sided

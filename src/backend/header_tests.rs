@@ -1,1 +1,172 @@
+//! Checks each size, offset and constant against the headers of the oldest and newest supported releases.
 
+use std::mem::offset_of;
+use std::path::Path;
+use std::process::Command;
+
+use strum::VariantArray;
+
+use super::{mpi, ucc, ucp};
+use crate::case::{Api, Element};
+use crate::oracle::mpi_type_name;
+
+/// A C expression, and the value that collcheck assumes for it.
+type Claim = (String, String);
+
+macro_rules! layouts {
+    ($($rust:ty = $c:literal { $($field:ident $(: $member:literal)?),* })+) => {
+        vec![$(
+            (format!("sizeof({})", $c), size_of::<$rust>().to_string()),
+            $((format!("offsetof({}, {})", $c, [$($member,)? stringify!($field)][0]), offset_of!($rust, $field).to_string()),)*
+        )+]
+    };
+}
+
+macro_rules! constants {
+    ($prefix:literal: $($name:ident),+) => { [$((format!("{}{}", $prefix, stringify!($name)), $name.to_string())),+] };
+}
+
+fn numbered<T: ToString>(prefix: &str, table: &[T], value: fn(u64) -> u64) -> Vec<Claim> {
+    (0..)
+        .zip(table)
+        .map(|(index, it)| (format!("{prefix}{}", it.to_string().to_uppercase()), value(index).to_string()))
+        .collect()
+}
+
+fn verify(stack: &str, header: &str, library: &str, claims: &[Claim]) {
+    let (prefix, folder) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join(".stacks").join(stack), tempfile::tempdir().unwrap());
+    let check = |(c, ours): &Claim| {
+        format!("if ((long)({c}) != (long)({ours})) printf(\"{c} is %ld, not {ours}\\n\", (long)({c}));\n")
+    };
+    let source = format!(
+        "#include <stddef.h>\n#include <stdio.h>\n#include <{header}>\nint main(void) {{\n{}}}\n",
+        claims.iter().map(check).collect::<String>()
+    );
+    std::fs::write(folder.path().join("check.c"), source).unwrap();
+    let prefix = prefix.display();
+    let flags = [
+        format!("-I{prefix}/include"),
+        format!("-L{prefix}/lib"),
+        format!("-Wl,-rpath,{prefix}/lib,--as-needed"),
+        format!("-l{library}"),
+    ];
+    assert!(
+        Command::new("cc").current_dir(&folder).arg("check.c").args(flags).status().unwrap().success(),
+        "{stack}: ci/test installs it"
+    );
+    let output = Command::new(folder.path().join("a.out")).output().unwrap();
+    assert!(
+        output.status.success() && output.stdout.is_empty(),
+        "{stack}:\n{}",
+        String::from_utf8_lossy(&output.stdout)
+    );
+}
+
+#[test]
+fn ucc_matches_its_headers() {
+    use ucc::sys::*;
+    let mut claims = layouts! {
+        LibParams = "ucc_lib_params_t" { thread_mode, coll_types }
+        LibParams = "ucc_lib_attr_t" { thread_mode, coll_types }
+        OobColl = "ucc_oob_coll_t" { req_test, req_free, coll_info, n_oob_eps, oob_ep }
+        MemMap = "ucc_mem_map_t" { len }
+        MemMapParams = "ucc_mem_map_params_t" { n_segments }
+        ContextParams = "ucc_context_params_t" { oob, mem_params }
+        ContextAttr = "ucc_context_attr_t" { ctx_addr, ctx_addr_len, global_work_buffer_size }
+        EpMap = "ucc_ep_map_t" { ep_num, map: "array.map", elem_size: "array.elem_size" }
+        TeamParams = "ucc_team_params_t" { flags, ep, ep_range, oob, ep_map }
+        TeamAttr = "ucc_team_attr_t" { ep, size }
+        BufferInfo = "ucc_coll_buffer_info_t" { count, datatype, mem_type }
+        BufferInfoV = "ucc_coll_buffer_info_v_t" { counts, displacements, datatype, mem_type }
+        ReduceCbParams = "ucc_reduce_cb_params_t" { src1, src2, dst, n_vectors, count, stride, cb_ctx }
+        GenericDtOps = "ucc_generic_dt_ops_t" { flags, contig_size, reduce: "reduce.cb", reduce_ctx: "reduce.cb_ctx" }
+        CollArgs = "ucc_coll_args_t" {
+            coll_type, src, dst, op, flags, root, tag, global_work_buffer, cb, cb_data: "cb.data", timeout,
+            active_set_start: "active_set.start", active_set_stride: "active_set.stride", active_set_size: "active_set.size"
+        }
+    };
+    claims.extend(constants!("UCC_": OK, INPROGRESS, ERR_NOT_SUPPORTED, ERR_NOT_IMPLEMENTED, ERR_TIMED_OUT, LIB_PARAM_FIELD_THREAD_MODE,
+        LIB_ATTR_FIELD_THREAD_MODE, LIB_ATTR_FIELD_COLL_TYPES, CONFIG_PRINT_CONFIG, CONTEXT_PARAM_FIELD_OOB,
+        CONTEXT_PARAM_FIELD_MEM_PARAMS, CONTEXT_ATTR_FIELD_CTX_ADDR, CONTEXT_ATTR_FIELD_CTX_ADDR_LEN,
+        CONTEXT_ATTR_FIELD_WORK_BUFFER_SIZE, TEAM_PARAM_FIELD_EP, TEAM_PARAM_FIELD_EP_RANGE, TEAM_PARAM_FIELD_OOB,
+        TEAM_PARAM_FIELD_EP_MAP, TEAM_PARAM_FIELD_FLAGS, TEAM_FLAG_COLL_WORK_BUFFER, TEAM_ATTR_FIELD_EP, TEAM_ATTR_FIELD_SIZE,
+        EP_MAP_ARRAY, COLL_ARGS_FIELD_FLAGS, COLL_ARGS_FIELD_TAG, COLL_ARGS_FIELD_CB, COLL_ARGS_FIELD_GLOBAL_WORK_BUFFER,
+        COLL_ARGS_FIELD_ACTIVE_SET, COLL_ARGS_FLAG_IN_PLACE, COLL_ARGS_FLAG_PERSISTENT, COLL_ARGS_FLAG_COUNT_64BIT,
+        COLL_ARGS_FLAG_DISPLACEMENTS_64BIT, COLL_ARGS_FLAG_TIMEOUT, COLL_ARGS_FLAG_MEM_MAPPED_BUFFERS,
+        GENERIC_DT_OPS_FIELD_FLAGS, GENERIC_DT_OPS_FLAG_CONTIG, GENERIC_DT_OPS_FLAG_REDUCE));
+    claims.extend(numbered("UCC_COLL_TYPE_", &COLLECTIVES, |index| 1 << index));
+    claims.extend(numbered("UCC_DT_", &DATATYPES, |index| index << DATATYPE_SHIFT));
+    claims.extend(numbered("UCC_OP_", &OPS, |index| index));
+    claims.extend(numbered("UCC_THREAD_", &THREAD_MODES, |index| index));
+    let memory_types = MEMORY_TYPES.map(|it| it.to_string().replace("managed", "cuda_managed"));
+    claims.extend(numbered("UCC_MEMORY_TYPE_", &memory_types, |index| index));
+    verify("reference", "ucc/api/ucc.h", "ucc", &claims);
+    // Before 1.5 the arguments end where the memory handles begin.
+    claims.iter_mut().find(|(c, _)| c == "sizeof(ucc_coll_args_t)").unwrap().1 =
+        offset_of!(CollArgs, memory_handles).to_string();
+    verify("ucc-1.3.0", "ucc/api/ucc.h", "ucc", &claims);
+}
+
+#[test]
+fn ucp_matches_its_headers() {
+    use ucp::sys::*;
+    let first = offset_of!(Leading<u32>, first);
+    let leading = [
+        ("ucp_params_t", "features", 0),
+        ("ucp_lib_attr_t", "max_thread_level", 0),
+        ("ucp_worker_params_t", "thread_mode", 0),
+        ("ucp_worker_attr_t", "thread_mode", 0),
+        ("ucp_ep_params_t", "address", 0),
+        ("ucp_mem_map_params_t", "length", offset_of!(Span, length)),
+        ("ucp_am_handler_param_t", "cb", offset_of!(AmHandler, cb)),
+        ("ucp_am_handler_param_t", "arg", offset_of!(AmHandler, arg)),
+    ];
+    let fits = |name: &str, room: usize| (format!("sizeof({name}) <= {room}"), "1".to_owned());
+    let placed = |&(name, field, within): &(&str, &str, usize)| {
+        [(format!("offsetof({name}, {field})"), (first + within).to_string()), fits(name, size_of::<Leading<u32>>())]
+    };
+    let mut claims: Vec<Claim> = leading.iter().flat_map(placed).collect();
+    claims.extend([fits("ucp_request_param_t", size_of::<NoOptions>()), fits("ucs_status_t", size_of::<Status>())]);
+    claims.extend(constants!("UCS_": OK, INPROGRESS, ERR_LAST));
+    claims.extend(constants!("UCP_": PARAM_FIELD_FEATURES, FEATURE_TAG, FEATURE_RMA, FEATURE_AM, LIB_ATTR_FIELD_MAX_THREAD_LEVEL,
+        WORKER_PARAM_FIELD_THREAD_MODE, WORKER_ATTR_FIELD_THREAD_MODE, EP_PARAM_FIELD_REMOTE_ADDRESS, MEM_MAP_PARAM_FIELD_ADDRESS,
+        MEM_MAP_PARAM_FIELD_LENGTH, AM_HANDLER_PARAM_FIELD_ID, AM_HANDLER_PARAM_FIELD_CB, AM_HANDLER_PARAM_FIELD_ARG, AM_RECV_ATTR_FLAG_RNDV));
+    claims.extend(numbered(
+        "UCS_THREAD_MODE_",
+        &THREAD_MODES.map(|it| it.to_string().replace("multiple", "multi")),
+        |index| index,
+    ));
+    ["ucx-1.12.1", "reference"].iter().for_each(|stack| verify(stack, "ucp/api/ucp.h", "ucp", &claims));
+}
+
+#[test]
+fn the_three_mpi_abis_match_their_headers() {
+    use mpi::sys::*;
+    let builds = [
+        ("openmpi-4.1.6", "mpi", Abi::OpenMpi),
+        ("reference", "mpi", Abi::OpenMpi),
+        ("mpich-4.3.2", "mpi", Abi::Mpich),
+        ("mpich-5.0.2", "mpi", Abi::Mpich),
+        ("mpich-5.0.2", "mpi_abi", Abi::Standard),
+    ];
+    for (stack, library, abi) in builds {
+        let handles = HANDLES.iter().map(|&(name, symbol, mpich, standard)| {
+            (name, [format!("&{symbol}"), (mpich as i32).to_string(), standard.to_string()])
+        });
+        let numbers = NUMBERS.iter().map(|&(name, values)| (name, values.map(|it| it.to_string())));
+        let mut claims: Vec<Claim> = handles
+            .chain(numbers)
+            .map(|(name, values)| (format!("MPI_{name}"), values[abi as usize].clone()))
+            .collect();
+        claims.push(("sizeof(MPI_Request)".into(), if abi == Abi::Mpich { "4" } else { "8" }.into()));
+        claims.extend(["MPI_Aint", "MPI_Count", "MPI_Offset"].map(|name| (format!("sizeof({name})"), "8".into())));
+        claims.extend([
+            ("MPI_BOTTOM".into(), "0".into()),
+            (format!("MPI_MAX_LIBRARY_VERSION_STRING <= {MAX_STRING}"), "1".into()),
+        ]);
+        verify(stack, &format!("{library}.h"), library, &claims);
+    }
+    let predefined = Element::VARIANTS.iter().filter(|it| it.exists_in(Api::Mpi) && !it.is_derived());
+    predefined.for_each(|&element| assert!(HANDLES.iter().any(|row| row.0 == mpi_type_name(element)), "{element}"));
+}

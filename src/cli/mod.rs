@@ -4,6 +4,7 @@ mod gtest;
 mod inspect;
 mod list;
 mod matrix;
+mod oracle_speed;
 mod report;
 mod repro;
 mod run;
@@ -72,6 +73,8 @@ enum Command {
     Man,
     #[command(hide = true)]
     Worker,
+    #[command(hide = true)]
+    OracleSpeed,
 }
 
 pub fn main() -> ExitCode {
@@ -92,6 +95,7 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => {
             print_with(|out| clap_complete::Generator::try_generate(&shell, &built_command(), out))
         }
+        Command::OracleSpeed => oracle_speed::measure(),
         Command::Man => print_with(|out| clap_mangen::Man::new(Cli::command()).render(out)),
     };
     status.unwrap_or_else(|error| complain(&error)).into()

@@ -41,6 +41,10 @@ pub fn displacement_width(params: &Params) -> u32 {
 }
 
 impl Side {
+    pub fn counts(&self) -> Vec<u64> {
+        self.blocks.iter().map(|block| block.count).collect()
+    }
+
     /// Every other peer of a `w` collective gets its block as one element of a type this long. The rest have 0 here.
     pub fn mpi_type_lengths(&self, collective: Collective) -> Vec<u64> {
         let as_one = |peer: usize, count: u64| collective.is_typed_per_peer() && peer % 2 == 1 && count < 1 << 20;
@@ -119,6 +123,12 @@ impl Plan {
     pub fn root_argument(&self, params: &Params) -> Option<u32> {
         (params.via != Via::Inter || self.role == Role::Member)
             .then(|| params.root - Plan::group(params, params.root).start)
+    }
+
+    /// A one-sided alltoallv is told where this rank's block lies in each peer's buffer, which is laid out as its own.
+    pub fn ucc_displacements(&self, direction: Direction, one_sided: bool) -> Vec<u64> {
+        let (blocks, at_target) = (&self.side(direction).blocks, one_sided && direction == Direction::Recv);
+        (0..blocks.len()).map(|peer| blocks[if at_target { self.rank as usize } else { peer }].at).collect()
     }
 
     /// The `count` of UCC's source and destination, where a side has no array.

@@ -221,13 +221,10 @@ impl Image {
         }
         let needle = &expected[..expected.len().min(size.max(8))];
         // Short or plain values turn up by chance, and the stream itself repeats.
-        if needle.len() >= 4
-            && needle[1..] != needle[..needle.len() - 1]
-            && memory.len() <= 2 * GUARD + pattern.period_bytes()
-        {
-            if let Some(found) = memory.windows(needle.len()).position(|window| window == needle) {
-                message += &format!("\nthe expected bytes are at byte offset {}", found as isize - GUARD as isize);
-            }
+        let is_telling = needle.len() >= 4 && needle[1..] != needle[..needle.len() - 1];
+        let searched = if is_telling && memory.len() <= 2 * GUARD + pattern.period_bytes() { memory } else { &[] };
+        if let Some(found) = searched.windows(needle.len()).position(|window| window == needle) {
+            message += &format!("\nthe expected bytes are at byte offset {}", found as isize - GUARD as isize);
         }
         FailureKind::WrongResult.because(message)
     }

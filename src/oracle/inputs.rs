@@ -115,7 +115,8 @@ impl Reduction {
             // No partial result may overflow, since the specifications leave that open.
             Some(Op::Sum) if dice.edge => edge * i128::from(dice.chosen),
             Some(Op::Sum) => sign * (i128::from(dice.own >> 1) % (top / i128::from(self.ranks) + 1)),
-            Some(Op::Prod) if dice.edge => dice.chosen.then_some(edge).unwrap_or(1),
+            Some(Op::Prod) if dice.edge && dice.chosen => edge,
+            Some(Op::Prod) if dice.edge => 1,
             Some(Op::Prod) if dice.chosen => sign * (i128::from(dice.own >> 1) % (top / 9) + 1),
             Some(Op::Prod) => sign * if (rank + (dice.shared >> 48) as u32) % self.ranks < 2 { 3 } else { 1 },
             Some(Op::Band) => fit(random | !deciding()),
@@ -140,7 +141,8 @@ impl Reduction {
         match self.op {
             _ if self.data == Data::Cancel => dice.pick(&[1.0, 3.0, 2f64.powi(digits + 1), -2f64.powi(digits + 1)]),
             Some(Op::Avg) => whole(self.largest_addend(float).min(1000)),
-            Some(Op::Sum) if dice.edge => dice.chosen.then_some(edge).unwrap_or(0.0),
+            Some(Op::Sum) if dice.edge && dice.chosen => edge,
+            Some(Op::Sum) if dice.edge => 0.0,
             Some(Op::Sum) => {
                 dice.sign() * whole(self.largest_addend(float)) * 2f64.powi((dice.shared >> 8 & 7) as i32 - 4)
             }
@@ -196,7 +198,7 @@ impl Reduction {
     }
 }
 
-fn combine(op: Op, left: Scalar, right: Scalar) -> Scalar {
+pub(super) fn combine(op: Op, left: Scalar, right: Scalar) -> Scalar {
     match (left, right) {
         (Scalar::Integer(a), Scalar::Integer(b)) => Scalar::Integer(match op {
             Op::Prod => a.wrapping_mul(b),

@@ -224,6 +224,8 @@ impl Planner<'_> {
             (Flow::Allgather, _) => (1, from_all(0)),
             (Flow::Alltoall, _) => (peers.len(), from_all(position)),
             (Flow::Bcast, Role::Root) => (1, vec![]),
+            // The standard does not say that a bystander's buffer is ignored, so it gets one, which must stay as it is.
+            (Flow::Bcast, Role::Bystander) => (0, vec![None]),
             (Flow::Bcast, _) => (0, from_root(0)),
             (Flow::Gather, Role::Root) => (self.is_contributor().into(), from_all(0)),
             (Flow::Gather, _) => (self.is_contributor().into(), vec![]),

@@ -20,10 +20,12 @@ enum Change {
     Added,
 }
 
+/// Each case's name, and its entry in the new run.
+type BySuite<'a> = BTreeMap<&'a str, Vec<(&'a str, Option<&'a Entry>)>>;
+
 pub struct Difference<'a> {
     versions: [String; 2],
-    /// By suite: each case's name, and its entry in the new run.
-    changes: BTreeMap<Change, BTreeMap<&'a str, Vec<(&'a str, Option<&'a Entry>)>>>,
+    changes: BTreeMap<Change, BySuite<'a>>,
 }
 
 /// Whether the case passed, if it ran. A known defect fails all the same.

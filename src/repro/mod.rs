@@ -30,7 +30,7 @@ pub struct Origin {
 }
 
 pub fn check(case: &Case) -> Result<()> {
-    let supported = matches!(case.kind(), Kind::Collective | Kind::ActiveSet);
+    let supported = matches!(case.kind(), Kind::Collective | Kind::ActiveSet | Kind::OneSided | Kind::Timeout);
     ensure!(supported, "repro writes cases of one collective on one team, and this one is of the kind {}", case.kind());
     Ok(())
 }
@@ -64,6 +64,8 @@ pub fn program(case: &Case, origin: &Origin) -> Result<String> {
         "members": list(members),
         "carries_data": params.collective.carries_data(),
         "gpu": params.needs_gpu(),
+    "times_out": case.kind() == Kind::Timeout,
+    "one_sided": case.kind() == Kind::OneSided,
         "data": data::describe(case, &plans, origin.seed),
         "call": call,
     });

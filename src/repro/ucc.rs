@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{by_rank, table};
-use crate::case::{Api, Case, Collective, Form, Kind, Memory, Params};
+use crate::case::{Api, Case, Collective, Form, Kind, Memory};
 use crate::oracle::{Direction, Plan};
 
 fn memory_type(memory: Memory) -> &'static str {
@@ -15,7 +15,8 @@ fn memory_type(memory: Memory) -> &'static str {
 }
 
 /// The assignments that describe one side, and the tables that they refer to.
-fn side(params: &Params, plans: &[Plan], direction: Direction) -> (Vec<String>, Vec<String>) {
+fn side(case: &Case, plans: &[Plan], direction: Direction) -> (Vec<String>, Vec<String>) {
+    let params = &case.params;
     let (collective, sending) = (params.collective, direction == Direction::Send);
     let name = if sending { "src" } else { "dst" };
     let has_arrays = Plan::has_arrays(collective, Api::Ucc, direction);
@@ -51,7 +52,11 @@ fn side(params: &Params, plans: &[Plan], direction: Direction) -> (Vec<String>, 
         ["counts", "displacements"].into_iter().take(if collective.reduces() { 1 } else { 2 }).filter(|_| has_arrays)
     {
         let row = |plan: &Plan| {
-            plan.side(direction).blocks.iter().map(|it| if array == "counts" { it.count } else { it.at }).collect()
+            if array == "counts" {
+                plan.side(direction).counts()
+            } else {
+                plan.ucc_displacements(direction, case.kind() == Kind::OneSided)
+            }
         };
         let pointer = by_rank(
             plans
@@ -73,6 +78,7 @@ pub fn describe(case: &Case, plans: &[Plan]) -> Value {
         let flags = [
             (plan.in_place, "IN_PLACE"),
             (params.form == Form::Persistent, "PERSISTENT"),
+            (case.kind() == Kind::OneSided, "MEM_MAPPED_BUFFERS"),
             (wide, "COUNT_64BIT"),
             (wide, "DISPLACEMENTS_64BIT"),
         ];
@@ -92,7 +98,7 @@ pub fn describe(case: &Case, plans: &[Plan]) -> Value {
     );
     let mut tables = Vec::new();
     for direction in [Direction::Send, Direction::Recv].into_iter().filter(|_| collective.carries_data()) {
-        let (assignments, referred) = side(params, plans, direction);
+        let (assignments, referred) = side(case, plans, direction);
         lines.extend(assignments);
         tables.extend(referred);
     }

@@ -107,8 +107,15 @@ impl Scene<'_> {
             .position(|exit| exit.is_some_and(|it| !it.success()))
             .or(self.exits.iter().position(Option::is_some));
         // A launcher ends the other processes so fast that the first to go says little. The one that spoke says more.
-        let spoke = |&index: &usize| self.processes[index].closed && self.outputs.get(&Some(index as u32)).is_some_and(|it| !it.is_empty());
-        match (0..self.processes.len()).find(spoke).filter(|_| self.indirect).or(self.first_lost).or(exited.filter(|_| !self.indirect)) {
+        let spoke = |&index: &usize| {
+            self.processes[index].closed && self.outputs.get(&Some(index as u32)).is_some_and(|it| !it.is_empty())
+        };
+        match (0..self.processes.len())
+            .find(spoke)
+            .filter(|_| self.indirect)
+            .or(self.first_lost)
+            .or(exited.filter(|_| !self.indirect))
+        {
             Some(index) => {
                 let exit = self.exits.get(index).copied().flatten().filter(|_| !self.indirect);
                 let how = exit.map_or("ended, or closed its connection,".into(), ending);

@@ -11,7 +11,7 @@ use super::budget::Need;
 use super::job::{Job, OUT_OF_MEMORY};
 use super::plan::{Group, JobSpec};
 use super::run::{Ending, Run};
-use crate::case::{Case, Failure, FailureKind, Halt, Kind, Step};
+use crate::case::{Case, Failure, FailureKind, Halt, Kind, Step, Tuning};
 use crate::protocol::Task;
 
 /// Failures of one suite and kind that are tried again alone. Later ones are taken as they come.
@@ -107,6 +107,8 @@ impl<'r, 'a> GroupRun<'r, 'a> {
         job.granted = self.granted;
         let (timeout, expected) = (self.run.site.options.timeout, |kind| self.run.defect(case, kind).is_some());
         let patience = if expected(FailureKind::Hang) { timeout.min(KNOWN_HANG_PATIENCE) } else { timeout };
+        // Thousands of fragments pass through the ranks with no step of theirs to show for it.
+        let patience = if case.params.tuning == Tuning::ManyFragments { 4 * patience } else { patience };
         let verdict = job.run(task(case), patience + need.allowance()).await;
         self.first_case.get_or_insert(index);
         self.tainted |= matches!(verdict, Err(Halt::Fail(_))) || expected(FailureKind::Crash);

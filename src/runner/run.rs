@@ -124,7 +124,7 @@ impl<'a> Run<'a> {
             let _shm = shm.acquire_many(in_mib(peak.shm)).await?;
             GroupRun::new(self, &group).execute().await
         };
-        stream::iter(schedule.into_groups().map(Ok)).try_for_each_concurrent(self.policy.jobs, |group| run(group)).await
+        stream::iter(schedule.into_groups().map(Ok)).try_for_each_concurrent(self.policy.jobs, &run).await
     }
 
     pub(super) async fn start_job(&self, spec: &JobSpec) -> Step<Job<'a>> {

@@ -52,7 +52,7 @@ impl Site {
         let manifests = [Api::Ucp, Api::Ucc, Api::Mpi].into_iter().filter(|&api| stack.library(api).is_some());
         let uses_mpiexec = options.cluster.as_ref().is_none_or(|it| it.launcher == Launcher::Mpiexec);
         Ok(Site {
-            budget: Budget::new(&[host.clone()], &options).into(),
+            budget: Budget::new(std::slice::from_ref(&host), &options).into(),
             launcher_settings: settings::of_collcheck(
                 stack.mpi.as_ref().filter(|_| uses_mpiexec),
                 options.cluster.is_none(),

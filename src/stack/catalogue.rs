@@ -81,6 +81,7 @@ fn ucc(table: &Variable) -> Option<Vec<Algorithm>> {
             name: Label::new(choice),
             blocking: None,
             inter: false,
+            only_size: None,
             keeps_order: false,
             settings: tunings(&base, &radix, &fragment, pipeline),
         }
@@ -136,6 +137,7 @@ fn open_mpi(variable: &Variable, variables: &[Variable]) -> Option<Vec<Algorithm
             name: Label::new(choice),
             blocking: Some(blocking),
             inter: false,
+            only_size: (choice == "two_proc").then_some(2),
             keeps_order: choice.contains("linear") || choice.contains("in-order"),
             settings: tunings(
                 &base,
@@ -169,6 +171,7 @@ fn open_mpi_component(variable: &Variable, variables: &[Variable]) -> Option<Vec
             _ => None,
         },
         inter: false,
+        only_size: None,
         keeps_order: true,
         settings: tunings(&open_mpi_preference(component), &[], &existing(fragment, variables, "OMPI_MCA_"), decimal),
     }])
@@ -202,6 +205,7 @@ fn mpich(variable: &Variable, variables: &[Variable]) -> Option<Vec<Algorithm>> 
                 name: Label::new(choice),
                 blocking: Some(blocking),
                 inter: scope == "INTER",
+                only_size: None,
                 keeps_order: false,
                 settings: tunings(&base, &tunable("_KVAL"), &tunable("_CHUNK_SIZE"), decimal),
             }

@@ -17,6 +17,8 @@ pub struct Algorithm {
     /// Whether it serves blocking calls or the others, where that is not all.
     pub blocking: Option<bool>,
     pub inter: bool,
+    /// The one size of communicator that it serves, which the job's world must then have too.
+    pub only_size: Option<u32>,
     /// Whether the library still keeps rank order for a non-commutative operation once this is forced.
     pub keeps_order: bool,
     /// For each tuning that applies, the default among them.
@@ -27,6 +29,7 @@ impl Algorithm {
     pub fn serves(&self, params: &Params) -> bool {
         self.collective.is_none_or(|collective| collective == params.collective)
             && self.blocking.is_none_or(|blocking| blocking == (params.form == Form::Blocking))
+            && self.only_size.is_none_or(|size| (params.ranks, params.world) == (size, size))
             && self.inter == (params.via == Via::Inter)
             && (self.keeps_order || params.op != Op::UserCompose)
             && self.settings.contains_key(&params.tuning)

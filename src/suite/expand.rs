@@ -16,6 +16,8 @@ pub const MAX_CASES: usize = 2_000_000;
 const MAX_POINTS: u64 = 10_000_000;
 const MAX_PAIRED_VALUES: usize = 400;
 
+type Dimension<'a> = (Key, Vec<&'a Choice>);
+
 struct Expansion<'a> {
     definition: &'a Definition,
     algorithms: &'a Algorithms,
@@ -56,7 +58,7 @@ impl Definition {
     }
 
     /// The paired keys that apply at `params`, each with the values of all stages, and their sizes stage by stage.
-    pub(super) fn dimensions(&self, params: &Params) -> (Vec<(Key, Vec<&Choice>)>, Vec<Vec<usize>>) {
+    fn dimensions(&self, params: &Params) -> (Vec<Dimension<'_>>, Vec<Vec<usize>>) {
         let Scenario { api, kind, .. } = *self.scenario;
         let mut dimensions: BTreeMap<Key, Vec<&Choice>> = BTreeMap::new();
         let mut stages = Vec::new();
@@ -90,13 +92,14 @@ impl Expansion<'_> {
 
     fn each_algorithm(&mut self, mut draft: Draft) {
         let Some(key) = draft.every else { return self.each_row(draft, None) };
-        let Params { collective, component, tuning, .. } = draft.params;
+        let Params { collective, component, tuning, world, .. } = draft.params;
         let wanted = (key == Key::Algorithm).then_some(collective);
         for algorithm in &self.algorithms.0 {
             let in_component = !component.is_set() || component == algorithm.component;
             let applies = algorithm.api == self.definition.scenario.api && algorithm.collective == wanted;
             if applies && in_component && algorithm.settings.contains_key(&tuning) {
                 (draft.params.component, draft.params.algorithm) = (algorithm.component, algorithm.name);
+                draft.params.world = algorithm.only_size.unwrap_or(world);
                 self.each_row(draft, Some(algorithm));
             }
         }

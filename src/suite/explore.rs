@@ -39,6 +39,7 @@ impl<'a> Explorer<'a> {
         let offered: Vec<_> = self.algorithms.0.iter().filter(|it| it.api == api).collect();
         let forced = (!offered.is_empty() && self.below(3) > 0).then(|| self.pick(&offered));
         if let Some(algorithm) = forced {
+            base.world = algorithm.only_size.unwrap_or(base.world);
             let tunings: Vec<_> = algorithm.settings.keys().copied().collect();
             (base.component, base.algorithm, base.tuning) = (algorithm.component, algorithm.name, self.pick(&tunings));
         }

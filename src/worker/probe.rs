@@ -47,7 +47,9 @@ pub fn facts(loaded: &Loaded, setup: &Setup, inquiry: Inquiry) -> Step<Facts> {
         digests: files.map(|path| (path.clone(), digest(path))).collect(),
         host: Host::measure(),
     };
-    if let Backend::Ucc(ucc) = &loaded.backend && (inquiry.algorithms || inquiry.plugins) {
+    if let Backend::Ucc(ucc) = &loaded.backend
+        && (inquiry.algorithms || inquiry.plugins)
+    {
         // A plugin's constructor needs the set-up that reading a configuration does.
         ucc::LibConfig::read(ucc, None)?;
     }

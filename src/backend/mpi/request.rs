@@ -109,8 +109,8 @@ impl Request for MpiRequest<'_> {
             // SAFETY: as in `create_handle`.
             Form::Blocking => unsafe { mpi.call(&self.function, &self.arguments) },
             Form::Nonblocking => self.create_handle(),
-            // SAFETY: the request is persistent and not active.
             Form::Persistent => {
+                // SAFETY: the request is persistent and not active.
                 unsafe { mpi.call_with_handle("MPI_Start", &[], self.handle) }.map(|handle| self.handle = handle)
             }
         });

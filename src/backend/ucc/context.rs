@@ -83,8 +83,8 @@ impl<'l> Context<'l> {
             | sys::CONTEXT_ATTR_FIELD_WORK_BUFFER_SIZE;
         let mut attr = sys::ContextAttr { mask, ..<_>::default() };
         // SAFETY: the context is alive, and `attr` has the header's layout.
-        self.ucc()
-            .check("ucc_context_get_attr", unsafe { (self.ucc().call.ucc_context_get_attr)(self.handle, &mut attr) })?;
+        let status = unsafe { (self.ucc().call.ucc_context_get_attr)(self.handle, &mut attr) };
+        self.ucc().check("ucc_context_get_attr", status)?;
         Ok(Attributes {
             address_len: attr.ctx_addr_len,
             has_address: !attr.ctx_addr.is_null(),

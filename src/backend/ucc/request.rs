@@ -9,7 +9,7 @@ use super::sys;
 use super::team::UccTeam;
 use crate::backend::{Address, Call, Integers, Request, Team};
 use crate::case::{Api, Collective, Element, FailureKind, Form, Halt, Op, Step};
-use crate::oracle::{Direction, Plan, Side, user_operation};
+use crate::oracle::{Direction, Plan, user_operation};
 use crate::stack::support;
 
 /// Whether a user reduction was called without its context, which is this flag's own address.
@@ -95,33 +95,29 @@ impl<'a> UccRequest<'a> {
         };
         let collective = params.collective;
         let one_sided = self.team.context.work_buffer.is_some();
-        let mut describe = |address: Option<Address>, count, arrays: Option<&Side>, at_target: bool| {
+        let mut describe = |address: Option<Address>, count, direction| {
             let memory = address.or(src).or(dst).map(|it| it.memory.class());
             let mem_type = memory.map_or(0, |memory| sys::number(&sys::MEMORY_TYPES, memory));
             let buffer = address.map_or(null_mut(), |it| it.pointer);
-            let Some(side) = arrays else {
+            if !Plan::has_arrays(collective, Api::Ucc, direction) {
                 return sys::Buffer { info: sys::BufferInfo { buffer, count, datatype, mem_type } };
-            };
+            }
             let mut info_v = sys::BufferInfoV { buffer, datatype, mem_type, ..<_>::default() };
             let mut keep = |values: Vec<u64>| {
                 self.arrays.push(Integers::new(values, params.width));
                 self.arrays.last().map_or(null_mut(), Integers::pointer)
             };
             if address.is_some() {
-                info_v.counts = keep(side.blocks.iter().map(|block| block.count).collect());
+                info_v.counts = keep(plan.side(direction).counts());
             }
             if address.is_some() && !collective.reduces() {
-                // A one-sided alltoallv is told where this rank's block lies in each peer's buffer.
-                let own = |peer| side.blocks[if at_target { plan.rank as usize } else { peer }].at;
-                info_v.displacements = keep((0..side.blocks.len()).map(own).collect());
+                info_v.displacements = keep(plan.ucc_displacements(direction, one_sided));
             }
             sys::Buffer { info_v }
         };
         let (src_count, dst_count) = plan.ucc_counts(params);
-        let [sent, received] = [Direction::Send, Direction::Recv]
-            .map(|it| Plan::has_arrays(collective, Api::Ucc, it).then(|| plan.side(it)));
         let source = if collective == Collective::Bcast { src.or(dst) } else { src };
-        Ok((describe(source, src_count, sent, false), describe(dst, dst_count, received, one_sided)))
+        Ok((describe(source, src_count, Direction::Send), describe(dst, dst_count, Direction::Recv)))
     }
 
     fn create_user_type(&mut self) -> Step<u64> {

@@ -43,10 +43,8 @@ impl Ucp {
     fn check(&self, function: &str, status: sys::Status) -> Step {
         FailureKind::ErrorStatus.unless(status == sys::OK, || {
             // SAFETY: it returns a static string for any number.
-            format!(
-                "{function} returned {} ({status})",
-                unsafe { CStr::from_ptr((self.call.ucs_status_string)(status)) }.to_string_lossy()
-            )
+            let text = unsafe { CStr::from_ptr((self.call.ucs_status_string)(status)) };
+            format!("{function} returned {} ({status})", text.to_string_lossy())
         })
     }
 

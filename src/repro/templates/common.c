@@ -86,7 +86,7 @@ static number widen(item bits) { return (union { item bits; _Float16 value; }){b
 static {{ number }} combine({{ number }} a, {{ number }} b) { return {{ data.operation }}; }
 {% endif %}
 
-static item input(int from, size_t index, int round) { return inputs[from][(index + round * {{ data.words }}) % PERIOD]; }
+static item input(int from, size_t index, int round) { return inputs[from][(index + round{{ " * WORDS" if data.derived }}) % PERIOD]; }
 
 static item *place(char *buffer, const struct block *block, size_t i)
 {
@@ -100,9 +100,14 @@ static item *place(char *buffer, const struct block *block, size_t i)
 static char *allocate(int which)
 {
     size_t size = bytes[which][rank] + 2 * GUARD;
+{% if one_sided %}
+    static char *mapped[2]; /* The context has to know them, so they are asked for twice. */
+    if (mapped[which])
+        return mapped[which];
+{% endif %}
     char *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     REQUIRE(start != MAP_FAILED);
-    return start + GUARD;
+    return {{ "mapped[which] = " if one_sided }}start + GUARD;
 }
 
 static void fill(char *buffer, int which, int round)

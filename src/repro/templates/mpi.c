@@ -1,6 +1,6 @@
 {% extends "common.c" %}
 {% block build %}
- *   {{ mpicc }} -O1 repro.c -o repro -lm
+ *   {{ mpicc }} -O1 repro.c -o repro -Wl,-rpath,{{ prefix }}/lib -lm
 {% endblock %}
 {% block start %}
  *   {{ mpiexec }} -n {{ p.world }} ./repro

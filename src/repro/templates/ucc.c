@@ -16,6 +16,9 @@
 typedef ucc_coll_req_h request_t;
 static ucc_context_h context;
 static ucc_team_h team;
+{% if one_sided %}
+static long work_buffer[512];
+{% endif %}
 
 /* An out-of-band allgather through shared memory. Channel 0 is the world's, and channel 1 the team's. */
 static struct board { _Atomic int turn[WORLD]; char part[2][WORLD][16384]; } *boards;
@@ -73,6 +76,9 @@ static ucc_datatype_t user_type;
 
 static ucc_status_t user_reduce(const ucc_reduce_cb_params_t *p)
 {
+{% if p.callback %}
+    REQUIRE(p->cb_ctx == &user_type);
+{% endif %}
     for (size_t i = 0; i < p->count * WORDS; i++) {
         item sum = ((item *)p->src1)[i];
         for (size_t vector = 0; vector < p->n_vectors; vector++)
@@ -118,6 +124,9 @@ static void prepare(char *src, char *dst, int k, request_t *request)
 {% for line in call.lines %}
     {{ line }}
 {% endfor %}
+{% if one_sided %}
+    args.mask |= UCC_COLL_ARGS_FIELD_GLOBAL_WORK_BUFFER, args.global_work_buffer = work_buffer;
+{% endif %}
 {% if p.tagged %}
     args.mask |= UCC_COLL_ARGS_FIELD_TAG, args.tag = k + 1;
 {% endif %}
@@ -127,6 +136,9 @@ static void prepare(char *src, char *dst, int k, request_t *request)
 {% if call.active_set %}
     args.mask |= UCC_COLL_ARGS_FIELD_ACTIVE_SET;
     args.active_set.start = {{ p.start }}, args.active_set.stride = {{ p.stride }}, args.active_set.size = RANKS;
+{% endif %}
+{% if times_out %}
+    args.flags |= UCC_COLL_ARGS_FLAG_TIMEOUT, args.timeout = 0.2;
 {% endif %}
     REQUIRE(ucc_collective_init(&args, request, team) == UCC_OK);
 }
@@ -140,16 +152,29 @@ static void complete(request_t *requests, char **src, char **dst)
 {% else %}
     (void)src, (void)dst;
 {% endif %}
+{% if one_sided %}
+    double all[WORLD];
+    gather(1, 0, all); /* No rank writes to a peer that is still filling its buffers. */
+{% endif %}
     for (int k = 0; k < IN_FLIGHT; k++)
         REQUIRE(ucc_collective_post(requests[k]) >= UCC_OK);
     for (int k = IN_FLIGHT - 1; k >= 0; k--) {
         while (ucc_collective_test(requests[k]) > UCC_OK)
             ucc_context_progress(context), sched_yield();
+{% if times_out %}
+        REQUIRE(ucc_collective_test(requests[k]) == UCC_ERR_TIMED_OUT);
+        gather(0, 0, (double[WORLD]){0});
+        _exit(0);
+{% else %}
         REQUIRE(ucc_collective_test(requests[k]) == UCC_OK);
+{% endif %}
 {% if p.form != "persistent" %}
         release(&requests[k]);
 {% endif %}
     }
+{% if one_sided %}
+    gather(1, 0, all);
+{% endif %}
 {% if p.callback %}
     starts += IN_FLIGHT;
     REQUIRE(callbacks == starts);
@@ -193,13 +218,17 @@ static int launch(char *program)
     ucc_context_config_h context_config;
     ucc_lib_params_t lib_params = {.mask = UCC_LIB_PARAM_FIELD_THREAD_MODE, .thread_mode = UCC_THREAD_{{ "MULTIPLE" if p.job == "threads" else "SINGLE" }}};
     ucc_context_params_t context_params = {.mask = UCC_CONTEXT_PARAM_FIELD_OOB, .oob = oob(0, world_rank, WORLD)};
+{% if one_sided %}
+    ucc_mem_map_t segments[] = {{ "{{" }}allocate(SRC), bytes[SRC][rank]}, {allocate(DST), bytes[DST][rank]}, {work_buffer, sizeof work_buffer}};
+    context_params.mask |= UCC_CONTEXT_PARAM_FIELD_MEM_PARAMS, context_params.mem_params = (ucc_mem_map_params_t){segments, 3};
+{% endif %}
     REQUIRE(ucc_lib_config_read(NULL, NULL, &lib_config) == UCC_OK && ucc_init(&lib_params, lib_config, &lib) == UCC_OK);
     REQUIRE(ucc_context_config_read(lib, NULL, &context_config) == UCC_OK);
     REQUIRE(ucc_context_create(lib, &context_params, context_config, &context) == UCC_OK);
 {% if data.derived %}
     ucc_generic_dt_ops_t ops = {.mask = UCC_GENERIC_DT_OPS_FIELD_FLAGS, .flags = UCC_GENERIC_DT_OPS_FLAG_CONTIG, .contig_size = EXTENT};
 {% if data.operation %}
-    ops.flags |= UCC_GENERIC_DT_OPS_FLAG_REDUCE, ops.reduce.cb = user_reduce;
+    ops.flags |= UCC_GENERIC_DT_OPS_FLAG_REDUCE, ops.reduce.cb = user_reduce, ops.reduce.cb_ctx = &user_type;
 {% endif %}
     REQUIRE(ucc_dt_create_generic(&ops, NULL, &user_type) == UCC_OK);
 {% endif %}
@@ -213,12 +242,15 @@ static int launch(char *program)
 {% else %}
         team_params.mask |= UCC_TEAM_PARAM_FIELD_OOB;
 {% endif %}
+{% if one_sided %}
+        team_params.mask |= UCC_TEAM_PARAM_FIELD_FLAGS, team_params.flags = UCC_TEAM_FLAG_COLL_WORK_BUFFER;
+{% endif %}
         ucc_status_t status = ucc_team_create_post(&context, 1, &team_params, &team);
         while (status >= UCC_OK && (status = ucc_team_create_test(team)) == UCC_INPROGRESS)
             ucc_context_progress(context), sched_yield();
         REQUIRE(status == UCC_OK);
     }
-    if (rank >= 0)
+    if (rank {{ "== 0) /* No other rank joins, so it has to time out. */" if times_out else ">= 0)" }}
         run();
     double all[WORLD];
     gather(0, 0, all);

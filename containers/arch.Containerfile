@@ -1,0 +1,3 @@
+ARG BASE=archlinux:latest
+FROM $BASE
+RUN pacman --sync --refresh --sysupgrade --noconfirm openucx openucc openmpi

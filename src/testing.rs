@@ -1,0 +1,121 @@
+//! What the unit tests share, and the property tests of the parsers that belong to no larger module.
+
+use std::path::{Path, PathBuf};
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::case::{Field, Version, parse_size};
+use crate::protocol::{Hello, Order, Reply, frame, unframe};
+use crate::stack::audit::Mapped;
+use crate::stack::elf::{Elf, ucx_built_with};
+
+/// The same inputs in every run. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` turn the tests into a fuzzing run.
+pub fn seeded(cases: u32) -> Config {
+    let usual = Config {
+        failure_persistence: None,
+        max_global_rejects: u32::MAX,
+        max_local_rejects: u32::MAX,
+        ..Config::default()
+    };
+    if std::env::var_os("PROPTEST_CASES").is_some() {
+        usual
+    } else {
+        Config { cases, rng_seed: RngSeed::Fixed(1), ..usual }
+    }
+}
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
+}
+
+/// `original` with a few bytes overwritten, and perhaps cut short.
+pub fn damaged(original: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
+    let length = original.len();
+    let changes = prop::collection::vec((prop_oneof![0..length.min(1024), 0..length], any::<u8>()), 0..6);
+    (changes, prop_oneof![3 => Just(length), 1 => 0..length]).prop_map(move |(changes, end)| {
+        let mut bytes = original.clone();
+        changes.into_iter().for_each(|(at, byte)| bytes[at] = byte);
+        bytes.truncate(end);
+        bytes
+    })
+}
+
+fn small_library() -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let output = folder.path().join("plugin.so");
+    let mut compiler = std::process::Command::new("cc");
+    assert!(
+        compiler
+            .args(["-shared", "-fPIC", "-O1", "-o"])
+            .arg(&output)
+            .arg(fixture("faulty/old_tl_ucp.c"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    std::fs::read(output).unwrap()
+}
+
+#[test]
+fn sizes_read_as_people_write_them() {
+    assert_eq!(
+        ["1023", "16Ki", "16 KiB", "2Gi+1", "2gi - 1", "1.5Ki"].map(|it| parse_size(it).unwrap()),
+        [1023, 16384, 16384, (1 << 31) + 1, (1 << 31) - 1, 1536]
+    );
+    assert!(["", "-1", "1.5", "0-1", "ten", "99999999999999999999", "15Ei"].iter().all(|it| parse_size(it).is_err()));
+}
+
+#[test]
+fn versions_are_found_in_banners() {
+    assert_eq!(Version::within("Open MPI v5.0.11rc1, package: x"), Some(Version(5, 0, 11)));
+    assert_eq!(Version::within("MPICH Version:\t4.2\nMPICH ABI: 16:0:4"), Some(Version(4, 2, 0)));
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_ucx_that_a_plugin_was_built_with_is_decoded() {
+    assert_eq!(ucx_built_with(&small_library()), Some(Version(1, 15, 0)));
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn sizes_round_trip_and_never_panic(size in 0..i64::MAX as u64, text in "[0-9KMGiBe+. -]{0,24}|\\PC{0,8}") {
+        prop_assert_eq!(parse_size(&size.to_string()), Ok(size));
+        prop_assert!(parse_size(&text).map_or(true, |size| size <= i64::MAX as u64));
+        prop_assert!(Version::read(&text).map_or(true, |it| Version::read(&it.to_string()) == Ok(it)));
+    }
+
+    #[test]
+    fn frames_survive_any_split(members: Vec<u32>, data: Vec<u8>, cut: prop::sample::Index) {
+        let bytes = frame(&Reply::Gather { members: members.clone(), data: data.clone() });
+        let (front, back) = bytes.split_at(cut.index(bytes.len()));
+        let mut received = front.to_vec();
+        prop_assert!(unframe::<Reply>(&mut received).unwrap().is_none());
+        received.extend(back);
+        let is_same = matches!(unframe(&mut received), Ok(Some(Reply::Gather { members: m, data: d })) if (&m, &d) == (&members, &data));
+        prop_assert!(is_same && received.is_empty());
+    }
+
+    #[test]
+    fn a_frame_of_noise_is_taken_whole_or_refused(body: Vec<u8>) {
+        fn is_sound<T: serde::de::DeserializeOwned>(mut bytes: Vec<u8>) -> bool {
+            unframe::<T>(&mut bytes).map_or(true, |message| message.is_some() && bytes.is_empty())
+        }
+        let bytes = [&(body.len() as u32).to_le_bytes()[..], &body].concat();
+        prop_assert!(is_sound::<Hello>(bytes.clone()) && is_sound::<Order>(bytes.clone()) && is_sound::<Reply>(bytes));
+    }
+
+    #[test]
+    fn a_damaged_library_gives_an_error_or_a_plausible_answer(bytes in damaged(small_library())) {
+        prop_assert!(Elf::parse(&bytes, Path::new("/")).map_or(true, |elf| elf.bound_at_load.is_subset(&elf.imports) || bytes != small_library()));
+        prop_assert!(ucx_built_with(&bytes).is_none_or(|version| version.0 < 4 && version.1 < 256));
+    }
+
+    #[test]
+    fn noise_in_a_memory_map_names_no_library(maps: Vec<u8>, environ: Vec<u8>) {
+        prop_assert!(Mapped::parse(&maps, &environ).findings(&<_>::default()).is_empty());
+    }
+}

@@ -1,0 +1,124 @@
+//! The built-in suites on real releases: they pass, and they find what is there to be found.
+
+use crate::harness::*;
+
+fn passes(command: &mut std::process::Command, least: &[(&str, usize)]) -> Results {
+    let results = run(command);
+    results.finished.expect(0, &[]);
+    for (api, least) in least {
+        assert!(
+            results.with("pass").iter().filter(|case| case["api"] == *api).count() >= *least,
+            "{api}:\n{}",
+            results.finished.text
+        );
+    }
+    results
+}
+
+fn has_defect(results: &Results, id: &str) -> bool {
+    results.cases.iter().any(|case| case["defect"] == id)
+}
+
+#[test]
+fn quick_passes_on_the_reference_stack() {
+    let results = passes(&mut on("reference", &[]), &[("ucp", 700), ("ucc", 20_000), ("mpi", 15_000)]);
+    assert!(results.with("pass").iter().filter(|case| case["params"]["job"] == "threads").count() > 5000);
+    assert!(
+        ["ucc_self_displacement", "ucc_timeout_reports_success", "openmpi_self_alltoallw_displacement"]
+            .iter()
+            .all(|id| has_defect(&results, id))
+    );
+}
+
+#[test]
+fn quick_passes_on_older_ucc() {
+    for (release, crashes_without_worker) in [("ucc-1.3.0", true), ("ucc-1.4.4", false)] {
+        let results = passes(&mut on(release, &["--api=ucc"]), &[("ucc", 20_000)]);
+        assert!(has_defect(&results, "ucc_allreduce_differs_by_rank"));
+        assert_eq!(has_defect(&results, "ucc_worker_failure_double_free"), crashes_without_worker);
+    }
+}
+
+#[test]
+fn quick_passes_on_each_mpi_abi() {
+    passes(&mut on("openmpi-4.1.6", &["--api=mpi"]), &[("mpi", 10_000)]);
+    passes(&mut on("mpich-4.3.2", &["--api=mpi"]), &[("mpi", 10_000)]);
+    passes(&mut collcheck(&["--mpi", &(stack("mpich-5.0.2") + "/lib/libmpi_abi.so.1")]), &[("mpi", 10_000)]);
+}
+
+#[test]
+fn strict_turns_a_known_defect_into_one_finding() {
+    let strict = finish(&mut on("reference", &["--strict", "--api=ucc", "--where=ranks=1", "--filter=*.basic"]));
+    assert_eq!(strict.expect(1, &["all with", "layout=gaps|reversed"]).text.matches(" x ").count(), 1);
+}
+
+#[test]
+fn a_job_of_64_ranks_works() {
+    finish(&mut on(
+        "reference",
+        &["--case=test_alltoall.basic/ranks=64", "--case=test_allreduce.basic/job=threads/ranks=32"],
+    ))
+    .expect(0, &["2 passed"]);
+}
+
+#[test]
+fn a_big_count_is_skipped_with_its_need_and_never_shrunk() {
+    let mut big =
+        on("reference", &["--case=test_big_count.block/collective=bcast/type=uint8/count=2Gi+1", "--memory=1G"]);
+    finish(&mut big).expect(0, &["needs 3 GiB of memory", "--memory 3G"]);
+    finish(big.arg("--memory=3G")).expect(0, &["1 passed"]);
+    finish(big.env("BIGCOUNT_ALG_INFLATION", "2.0")).expect(0, &["needs 5 GiB"]);
+}
+
+#[cfg(feature = "slow")]
+mod slow {
+    use super::*;
+
+    #[test]
+    fn quick_passes_on_more_mpi_releases() {
+        passes(&mut on("mpich-5.0.2", &["--api=mpi"]), &[("mpi", 10_000)]);
+        let system = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
+        for library in ["libmpi.so.40", "libmpich.so.12"] {
+            passes(&mut collcheck(&["--mpi", &format!("{system}/{library}")]), &[("mpi", 10_000)]);
+        }
+    }
+
+    #[test]
+    fn the_suites_find_defects_whose_cases_pass_once_fixed() {
+        let fixes = [
+            ("openmpi-4.1.4", "openmpi-4.1.6", "test_mpi_allreduce.basic/ranks=2/type=unsigned_long/*"),
+            (
+                "openmpi-4.1.2",
+                "openmpi-4.1.4",
+                "test_mpi_alltoallv.basic/ranks=3/type=int32/*/in_place=true/layout=uneven",
+            ),
+            ("mpich-4.1.1", "mpich-4.1.2", "test_mpi_reduce.basic/ranks=2/root=1/type=int32/*/in_place=true"),
+            ("mpich-4.1.2", "mpich-4.3.2", "test_mpi_gather.basic/ranks=2/form=persistent/*"),
+            ("ucc-1.4.4", "reference", "test_allreduce.basic/ranks=4/*/data=cancel"),
+        ];
+        for (broken, fixed, filter) in fixes {
+            assert!(
+                !run(&mut on(broken, &["--strict", "--timeout=2", "--filter", filter])).with("fail").is_empty(),
+                "{broken}"
+            );
+            finish(&mut on(fixed, &["--strict", "--filter", filter])).expect(0, &[]);
+        }
+    }
+
+    #[test]
+    fn the_overflow_in_adapt_is_found_within_6_gib() {
+        for release in ["openmpi-4.1.6", "reference"] {
+            let filter = "test_mpi_big_count.components/collective=bcast/ranks=2/type=uint8/count=107*/component=adapt";
+            let results = run(&mut on(release, &["--profile=full", "--strict", "--memory=6G", "--filter", filter]));
+            assert_eq!(results.expect_one("hang", &[])["params"]["count"], (1 << 30) + 1);
+            assert_eq!(results.with("pass")[0]["params"]["count"], 1 << 30);
+        }
+    }
+
+    #[test]
+    fn full_passes_on_the_newest_releases() {
+        for (release, api) in [("reference", "ucc"), ("reference", "mpi"), ("mpich-5.0.2", "mpi")] {
+            passes(&mut on(release, &["--profile=full", "--api", api]), &[(api, 30_000)]);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Signals to ranks and to the supervisor.
+
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use tempfile::TempDir;
+
+use crate::harness::*;
+
+/// A run in the background. All its processes carry the path of its folder in their environment.
+pub struct Background {
+    pub folder: TempDir,
+    pub supervisor: Child,
+}
+
+impl Background {
+    pub fn start(filter: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = Command::new(COLLCHECK);
+        command.args([
+            "--prefix",
+            &stack("reference"),
+            "--timeout",
+            "1.5",
+            "--filter",
+            filter,
+            "--where",
+            "ranks=3",
+            "--where",
+            "job=process",
+        ]);
+        command.args(["--results", "results.jsonl", "--junit", "junit.xml"]).current_dir(&folder).stdout(Stdio::null());
+        let supervisor = command.env("TMPDIR", folder.path()).env("MARK", folder.path()).spawn().unwrap();
+        Background { folder, supervisor }
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn cases(&self) -> Vec<serde_json::Value> {
+        read_cases(&self.file("results.jsonl"))
+    }
+
+    /// Workers and launchers.
+    pub fn descendants(&self) -> Vec<i32> {
+        let mut marked = marked_processes(&format!("MARK={}", self.folder.path().display()));
+        marked.retain(|&pid| pid != self.supervisor.id() as i32);
+        marked
+    }
+
+    pub fn wait(&mut self) -> Option<i32> {
+        self.supervisor.wait().unwrap().code()
+    }
+
+    pub fn scratch_folders(&self) -> usize {
+        self.folder.path().read_dir().unwrap().flatten().filter(|entry| entry.path().is_dir()).count()
+    }
+}
+
+pub fn send(pid: i32, signal: Signal) {
+    let _ = kill(Pid::from_raw(pid), signal);
+}
+
+const FILTERS: [&str; 2] = ["test_*e*.basic-test_mpi*", "test_mpi_*reduce*.basic:test_mpi_barrier.basic"];
+
+#[test]
+fn a_killed_or_stopped_rank_loses_no_other_case() {
+    for filter in FILTERS {
+        let mut undisturbed = Background::start(filter);
+        assert_eq!(undisturbed.wait(), Some(0));
+        for signal in [Signal::SIGKILL, Signal::SIGSTOP] {
+            let mut run = Background::start(filter);
+            eventually(|| !run.cases().is_empty());
+            send(*run.descendants().iter().max().unwrap(), signal);
+            assert_eq!(run.wait(), Some(1));
+            let count =
+                |run: &Background, outcome| run.cases().iter().filter(|case| case["outcome"] == outcome).count();
+            assert_eq!(
+                (run.cases().len(), count(&run, "fail"), count(&run, "flaky")),
+                (undisturbed.cases().len(), 0, 1),
+                "{filter} {signal}"
+            );
+            assert_eq!((run.descendants(), run.scratch_folders()), (vec![], 0));
+        }
+    }
+}
+
+#[test]
+fn a_signal_ends_the_workers_and_still_writes_the_reports() {
+    for (filter, signal) in FILTERS.into_iter().zip([Signal::SIGINT, Signal::SIGTERM]) {
+        let mut run = Background::start(filter);
+        eventually(|| !run.cases().is_empty());
+        send(run.supervisor.id() as i32, signal);
+        assert_eq!(run.wait(), Some(128 + signal as i32));
+        assert!(std::fs::read_to_string(run.file("junit.xml")).unwrap().contains("the run was interrupted"));
+        assert_eq!((run.descendants(), run.scratch_folders()), (vec![], 0));
+    }
+}
+
+#[test]
+fn a_killed_supervisor_leaves_no_process_and_the_next_run_clears_the_rest() {
+    let mut run = Background::start(FILTERS[1]);
+    eventually(|| !run.cases().is_empty());
+    send(run.supervisor.id() as i32, Signal::SIGKILL);
+    run.wait();
+    eventually(|| run.descendants().is_empty());
+    finish(collcheck(&["report"]).arg(run.file("results.jsonl"))).expect(1, &["the run was interrupted"]);
+    eventually(|| {
+        finish(on("reference", &["--case", "test_stack.ucp_load"]).env("TMPDIR", run.folder.path())).expect(0, &[]);
+        run.scratch_folders() == 0
+    });
+}
+
+#[test]
+fn a_full_disk_or_a_closed_pipe_is_a_clear_error() {
+    finish(&mut on("reference", &["--case", "test_bcast.basic", "--results", "/dev/full"]))
+        .expect(2, &["cannot write /dev/full"]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    finish(on("reference", &["--case", "test_bcast.basic"]).stdout(writer))
+        .expect(2, &["cannot write to standard output"]);
+}

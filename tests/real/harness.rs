@@ -1,0 +1,123 @@
+//! Stacks, fixtures and results for the tests on real libraries.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub use crate::support::*;
+
+pub fn stack(name: &str) -> String {
+    let prefix = in_project(".stacks").join(name);
+    assert!(prefix.join("lib").is_dir(), "the stack {name} is missing; `ci/stacks {name}` installs it");
+    prefix.to_str().unwrap().into()
+}
+
+pub fn on(name: &str, arguments: &[&str]) -> Command {
+    let mut command = collcheck(arguments);
+    command.args(["--prefix", &stack(name)]);
+    command
+}
+
+pub struct Results {
+    pub finished: Finished,
+    pub cases: Vec<Value>,
+}
+
+pub fn read_cases(path: &Path) -> Vec<Value> {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    text.lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .filter(|event| event["event"] == "case")
+        .collect()
+}
+
+pub fn run(command: &mut Command) -> Results {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    Results { finished: finish(command.arg("--results").arg(file.path())), cases: read_cases(file.path()) }
+}
+
+impl Results {
+    pub fn with(&self, outcome: &str) -> Vec<&Value> {
+        self.cases.iter().filter(|case| case["outcome"] == outcome).collect()
+    }
+
+    pub fn outcomes(&self) -> BTreeMap<String, String> {
+        self.cases.iter().map(|case| (case["name"].to_string(), case["outcome"].to_string())).collect()
+    }
+
+    /// Expects exactly one failure, of this kind, with these phrases in the output.
+    #[track_caller]
+    pub fn expect_one(&self, kind: &str, phrases: &[&str]) -> &Value {
+        self.finished.expect(1, phrases);
+        let failed = self.with("fail");
+        assert!(failed.len() == 1 && failed[0]["kind"] == kind, "expected one {kind}:\n{}", self.finished.text);
+        failed[0]
+    }
+}
+
+/// Compiles a C file against a stack, with warnings as errors.
+pub fn compile(source: &Path, output: &Path, prefix: &str, flags: &[&str]) {
+    let mut compiler = bounded("cc");
+    compiler.args(["-O1", "-Wall", "-Wextra", "-Werror", "-pthread", "-o"]).arg(output).arg(source);
+    compiler.args([
+        format!("-I{prefix}/include"),
+        format!("-L{prefix}/lib"),
+        format!("-Wl,--no-as-needed,-rpath,{prefix}/lib"),
+    ]);
+    finish(compiler.args(flags).arg("-lm")).expect(0, &[]);
+}
+
+/// The faulty wrapper of the reference stack's `ucc` or `mpi`.
+pub struct Faulty {
+    pub api: &'static str,
+    pub library: PathBuf,
+    _folder: TempDir,
+}
+
+impl Faulty {
+    pub fn build(api: &'static str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let library = folder.path().join(format!("lib{api}.so"));
+        compile(
+            &in_project(&format!("fixtures/faulty/{api}.c")),
+            &library,
+            &stack("reference"),
+            &["-shared", "-fPIC", &format!("-l{api}")],
+        );
+        Faulty { api, library, _folder: folder }
+    }
+
+    /// Runs cases, each named without its `test_` or `test_mpi_`.
+    pub fn command(&self, fault: &str, cases: &[&str]) -> Command {
+        let mut command =
+            on("reference", &["--timeout", "2", &format!("--{}", self.api), self.library.to_str().unwrap()]);
+        let prefix = if self.api == "mpi" { "test_mpi_" } else { "test_" };
+        command.args(cases.iter().map(|case| format!("--case={prefix}{case}"))).env("FAULT", fault);
+        command
+    }
+}
+
+/// The processes whose environment holds `marker`.
+pub fn marked_processes(marker: &str) -> Vec<i32> {
+    let holds = |pid: &i32| {
+        std::fs::read(format!("/proc/{pid}/environ")).is_ok_and(|it| String::from_utf8_lossy(&it).contains(marker))
+    };
+    std::fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+        .filter(holds)
+        .collect()
+}
+
+/// Waits for `condition`, for a minute at most.
+#[track_caller]
+pub fn eventually(condition: impl Fn() -> bool) {
+    assert!((0..6000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        condition()
+    }));
+}

@@ -1,0 +1,185 @@
+//! Layouts, mixed installations, versions and the owner-thread monitor.
+
+use std::fs;
+use std::path::Path;
+
+use crate::harness::*;
+
+const SMOKE: &str = "--case=test_allreduce.basic/ranks=2";
+
+/// Copies the reference stack's libraries whose names start with `stem`, as a run-time package has them: no `.so`.
+fn install(stem: &str, from: &str, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(format!("{}/lib/{from}", stack("reference"))).unwrap().flatten() {
+        let name = entry.file_name().into_string().unwrap();
+        let is_small = !["cuda", "nccl", "_ib", "rdma"].iter().any(|it| name.contains(it));
+        if name.starts_with(stem)
+            && is_small
+            && (name.ends_with(".so.0") || name.ends_with(".so.1") || (from == "ucc" && name.ends_with(".so")))
+        {
+            fs::copy(entry.path(), to.join(name)).unwrap();
+        }
+    }
+}
+
+fn install_ucx(to: &Path) {
+    ["libucp", "libuct", "libucs", "libucm"].iter().for_each(|stem| install(stem, "", to));
+    install("libuct_cma", "ucx", &to.join("ucx"));
+}
+
+fn install_ucc(to: &Path) {
+    install("libucc", "", to);
+    install("libucc_", "ucc", &to.join("ucc"));
+}
+
+#[test]
+fn every_layout_is_found() {
+    let folder = tempfile::Builder::new().prefix("with spaces ").tempdir().unwrap();
+    let multiarch = format!("usr/lib/{}-linux-gnu", std::env::consts::ARCH);
+    for (root, libraries) in [("a", "lib64"), ("b", &multiarch), ("c", "opt/hpc/lib")] {
+        let root = folder.path().join(root);
+        install_ucx(&root.join(libraries));
+        install_ucc(&root.join(libraries));
+        finish(collcheck(&[SMOKE, "--prefix"]).arg(&root)).expect(0, &[&format!("{libraries}/libucp.so.0")]);
+    }
+    let (ucx, ucc, link) = (folder.path().join("ucx-tree"), folder.path().join("ucc-tree"), folder.path().join("link"));
+    ["ucp", "uct", "ucs", "ucm"]
+        .iter()
+        .for_each(|part| install(&format!("lib{part}"), "", &ucx.join(format!("src/{part}/.libs"))));
+    install_ucc(&ucc.join("src/.libs"));
+    std::os::unix::fs::symlink(&ucc, &link).unwrap();
+    install("libuct_cma", "ucx", &ucx.join("src/ucs/.libs/ucx"));
+    finish(collcheck(&[SMOKE, "--ucx"]).arg(&ucx).arg("--ucc").arg(&link).env("UCX_MODULES", "cma"))
+        .expect(0, &["src/ucp/.libs/libucp.so.0", "1 passed"]);
+    finish(collcheck(&[SMOKE]).env("CONDA_PREFIX", stack("reference"))).expect(0, &["(from CONDA_PREFIX)"]);
+    finish(collcheck(&[SMOKE]).env("COLLCHECK_UCC", stack("reference")))
+        .expect(0, &["where the system loader takes it"]);
+}
+
+#[test]
+fn another_ucx_in_the_search_path_changes_nothing() {
+    let other = stack("ucx-1.12.1") + "/lib";
+    finish(on("reference", &[SMOKE, "--case=test_mpi_bcast.basic"]).env("LD_LIBRARY_PATH", other))
+        .expect(0, &["ucx 1.22.0: 2 passed"]);
+}
+
+#[test]
+fn a_second_copy_of_a_module_is_named() {
+    let (folder, prefix) = (tempfile::tempdir().unwrap(), stack("reference"));
+    install("libuct_cma", "ucx", folder.path());
+    let copy = folder.path().join("libuct_cma.so.0");
+    let environment = [format!("LD_PRELOAD={}", copy.display()), format!("LD_LIBRARY_PATH={prefix}/lib")];
+    let phrases = [&format!("{}, through LD_PRELOAD", copy.display()), "lib/ucx/libuct_cma.so"];
+    run(bounded("env").args(&environment).args([COLLCHECK, "--prefix", &prefix])).expect_one("load", &phrases);
+    let ucx_info = format!("{prefix}/bin/ucx_info");
+    finish(collcheck(&["audit", "--timeout", "4", "--", "env"]).args(&environment).args([&ucx_info, "-d"]))
+        .expect(1, &phrases);
+
+    // The program links the module, and its RUNPATH leads to the copy.
+    let program = folder.path().join("program");
+    let flags = [
+        "-lucp",
+        "-luct",
+        &format!("-L{0}", folder.path().display()),
+        "-l:libuct_cma.so.0",
+        &format!("-Wl,--enable-new-dtags,-rpath,{}", folder.path().display()),
+    ];
+    compile(&in_project("fixtures/programs/worker_threads.c"), &program, &prefix, &flags);
+    finish(collcheck(&["audit", "--timeout", "4", "--"]).arg(&program).args(["multiple", "in_turn"]))
+        .expect(1, &["through the RUNPATH of", phrases[1]]);
+}
+
+#[test]
+fn a_lost_transport_fails_once() {
+    let folder = tempfile::tempdir().unwrap();
+    install_ucc(folder.path());
+    ["libucc_tl_ucp.so", "libucc_tl_ucp.so.1"]
+        .iter()
+        .for_each(|name| fs::remove_file(folder.path().join("ucc").join(name)).unwrap());
+    run(collcheck(&["--api=ucc", "--ucx", &stack("reference"), "--ucc"]).arg(folder.path()))
+        .expect_one("load", &["without tl/ucp"]);
+}
+
+fn verdict(ucc: &str, ucx: &str) -> String {
+    let output = collcheck(&["inspect", "--json", "--ucc", ucc, "--ucx", ucx]).output().unwrap();
+    serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["compatibility"]["verdict"]
+        .as_str()
+        .unwrap()
+        .into()
+}
+
+#[test]
+fn each_kind_of_version_pair_gets_its_verdict() {
+    assert_eq!(verdict(&stack("ucc-1.3.0"), &stack("reference")), "compatible");
+    assert_eq!(verdict(&stack("reference"), &stack("ucc-1.3.0")), "unsupported");
+    let too_old = run(&mut collcheck(&["--api=ucc", "--ucc", &stack("reference"), "--ucx", &stack("ucx-1.12.1")]));
+    too_old.expect_one("version", &["ucs_mpool_params_reset", "built with UCX 1.22", "is UCX 1.12.1", "rebuild UCC"]);
+
+    let folder = tempfile::tempdir().unwrap();
+    install("libucc", "", folder.path());
+    fs::create_dir(folder.path().join("ucc")).unwrap();
+    compile(
+        &in_project("fixtures/faulty/old_tl_ucp.c"),
+        &folder.path().join("ucc/libucc_tl_ucp.so"),
+        &stack("reference"),
+        &["-shared", "-fPIC"],
+    );
+    run(collcheck(&["--api=ucc", "--ucx", &stack("reference"), "--ucc"]).arg(folder.path()))
+        .expect_one("version", &["UCX 1.17 changed"]);
+}
+
+#[test]
+#[cfg(feature = "slow")]
+fn every_cell_of_the_version_table_gets_its_verdict() {
+    let ucx = ["1.12.1", "1.13.1", "1.14.1", "1.15.0", "1.16.0", "1.17.0", "1.18.1", "1.19.1", "1.20.1", "1.22.0"];
+    let built_with =
+        [("1.3.0", 18), ("1.4.4", 18), ("1.5.0", 19), ("1.5.1", 19), ("1.6.0", 20), ("1.7.0", 20), ("1.8.0", 22)];
+    let named = |library, version| {
+        stack(&if ["1.8.0", "1.22.0"].contains(&version) { "reference".into() } else { format!("{library}-{version}") })
+    };
+    for ((ucc, built), ucx) in built_with.into_iter().flat_map(|row| ucx.map(|column| (row, column))) {
+        let expected = match ucx[2..4].parse::<u32>().unwrap() {
+            ..17 => "incompatible",
+            running if running < built => "unsupported",
+            _ => "compatible",
+        };
+        assert_eq!(verdict(&named("ucc", ucc), &named("ucx", ucx)), expected, "UCC {ucc} on UCX {ucx}");
+    }
+}
+
+#[test]
+fn a_failing_worker_is_one_finding() {
+    let results = run(on("ucc-1.3.0", &["--api=ucc"]).env("UCX_MM_FIFO_SIZE", "3"));
+    assert_eq!(results.expect_one("crash", &[])["name"], "test_stack.ucc_start");
+}
+
+#[test]
+fn a_launcher_of_another_mpi_is_a_finding() {
+    let foreign = stack("mpich-4.3.2") + "/bin/mpiexec";
+    run(&mut on("openmpi-4.1.6", &["--filter=test_mpi_bcast.*", "--where=ranks=2,3", "--mpiexec", &foreign]))
+        .expect_one("load", &["belongs to another MPI"]);
+}
+
+#[test]
+fn inspect_reports_even_on_a_stack_that_crashes() {
+    finish(&mut on("reference", &["inspect"]))
+        .expect(0, &["ucc 1.8.0", "built with UCX 1.22", "multithreading: yes", "libucc_tl_ucp.so", "no findings"]);
+    let faulty = Faulty::build("ucc");
+    let mut inspect = collcheck(&["inspect", "--ucx", &stack("reference"), "--ucc"]);
+    finish(inspect.arg(&faulty.library).env("FAULT", "crash_at_load"))
+        .expect(1, &["ucx 1.22.0", "(it does not load)", "SIGSEGV while loading"]);
+}
+
+#[test]
+fn audit_sees_a_misused_worker_and_only_that() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("worker_threads");
+    compile(&in_project("fixtures/programs/worker_threads.c"), &program, &stack("reference"), &["-lucp"]);
+    let audit =
+        |mode, timing| finish(collcheck(&["audit", "--timeout", "60", "--"]).arg(&program).args([mode, timing]));
+    audit("single", "in_turn")
+        .expect(1, &["a SINGLE worker is owned by thread", "ucp_worker_progress", "worker_threads"]);
+    audit("serialized", "at_once").expect(1, &["inside a SERIALIZED worker"]);
+    assert_eq!(audit("serialized", "in_turn").expect(0, &[]).text, "");
+    assert_eq!(audit("multiple", "at_once").expect(0, &[]).text, "");
+}

@@ -1,0 +1,13 @@
+//! Tests on the real libraries, which `ci/stacks` installs into `.stacks`. A missing stack fails.
+
+mod conformance;
+mod containment;
+mod faults;
+mod harness;
+mod loading;
+mod reproducers;
+#[cfg(feature = "slow")]
+mod soak;
+#[path = "../support/mod.rs"]
+mod support;
+mod workflows;
