@@ -179,8 +179,7 @@ defects:
   - id: openmpi_inter_ibarrier_leaves_early
     library: openmpi
     from: 4.1.2
-    suite: test_mpi_barrier
-    where: {via: inter, form: [nonblocking, persistent], ranks: 3..}
+    where: {collective: barrier, via: inter, form: [nonblocking, persistent], ranks: 3..}
     kinds: [contract]
     reason: A nonblocking barrier on an intercommunicator completes before the whole other group has entered.
     reproducer: openmpi_inter_ibarrier_leaves_early.c
@@ -188,8 +187,7 @@ defects:
   - id: openmpi_inter_v_collectives_mix_types
     library: openmpi
     from: 4.1.2
-    suite: [test_mpi_allgatherv, test_mpi_gatherv, test_mpi_scatterv]
-    where: {via: inter, form: blocking, flat: [send, recv, odd_ranks]}
+    where: {collective: [allgatherv, gatherv, scatterv], via: inter, form: blocking, flat: [send, recv, odd_ranks]}
     kinds: [crash, error_status, wrong_result, hang]
     reason: On an intercommunicator the v collectives read one rank's counts with another rank's type.
     reproducer: openmpi_inter_v_collectives_mix_types.c
@@ -277,7 +275,7 @@ defects:
 
   - id: mpich_reduce_lower_bound
     library: mpich
-    from: 4.0.2
+    from: 4.3.2
     suite: test_mpi_reduce
     where: {type: [lower_bound, negative_bound], op: user_sum, form: blocking}
     kinds: [crash, wrong_result, out_of_bounds, hang]
@@ -286,7 +284,7 @@ defects:
 
   - id: mpich_allreduce_lower_bound
     library: mpich
-    from: 4.0.2
+    from: 4.3.2
     suite: test_mpi_allreduce
     where: {type: [lower_bound, negative_bound], op: user_sum, form: blocking, count: 256..}
     kinds: [crash, wrong_result, out_of_bounds, hang]
@@ -295,7 +293,7 @@ defects:
 
   - id: mpich_gather_pair_type
     library: mpich
-    from: 4.0.2
+    from: 5.0.2
     suite: [test_mpi_gather, test_mpi_allgather]
     where: {type: double_int, count: 2049..}
     kinds: [wrong_result, error_status]
@@ -324,8 +322,7 @@ defects:
     library: mpich
     from: 4.0.2
     fixed_in: 4.2.3
-    suite: test_mpi_gather
-    where: {form: persistent}
+    where: {collective: gather, form: persistent}
     kinds: [wrong_result]
     reason: A persistent gather sends the data that the source held at init.
     reproducer: mpich_persistent_gather_stale.c
@@ -339,3 +336,149 @@ defects:
     kinds: [crash]
     reason: A large in-place reduce to a root other than 0 crashes.
     reproducer: mpich_in_place_reduce_crash.c
+
+  - id: mpich_inter_ibcast_holes
+    library: mpich
+    from: 4.0.2
+    where: {collective: bcast, via: inter, form: [nonblocking, persistent], type: [vector, indexed, struct, padded, negative_bound, double_int], count: 513..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A large nonblocking bcast on an intercommunicator goes wrong for a type with holes.
+    reproducer: mpich_inter_ibcast_holes.c
+
+  - id: mpich_pack_pair_type
+    library: mpich
+    from: 4.0.2
+    fixed_in: 5.0.2
+    suite: [test_mpi_alltoall, test_mpi_alltoallv, test_mpi_alltoallw, test_mpi_scatter]
+    where: {type: double_int, count: 2049..}
+    kinds: [wrong_result, error_status]
+    reason: A large scatter or in-place alltoall of MPI_DOUBLE_INT loses elements, or calls its type invalid.
+    reproducer: mpich_pack_pair_type.c
+
+  - id: mpich_one_rank_torus
+    library: mpich
+    from: 4.0.2
+    fixed_in: 5.0.2
+    suite: [test_mpi_neighbor_alltoall, test_mpi_neighbor_alltoallv, test_mpi_neighbor_alltoallw]
+    where: {topology: torus, ranks: 1}
+    kinds: [wrong_result, error_status]
+    reason: Neighbour alltoalls mix up the dimensions of a periodic grid of one rank.
+    reproducer: mpich_one_rank_torus.c
+
+  - id: mpich_unsigned_is_signed
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.1.1
+    where: {op: [max, min], type: [uint8, uint16, uint32, uint64, unsigned_char, unsigned_short, unsigned, unsigned_long, unsigned_long_long]}
+    kinds: [wrong_result]
+    reason: In Debian 12's build, MPI_MAX and MPI_MIN compare unsigned integers as signed.
+    reproducer: mpich_unsigned_is_signed.c
+
+  - id: mpich_persistent_allgather
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.3.2
+    where:
+      - {collective: allgather, form: persistent, ranks: [1, 2, 4, 8, 16]}
+      - {collective: allgather, form: persistent, via: inter}
+    kinds: [wrong_result, error_status, crash, out_of_bounds]
+    reason: A persistent allgather on a power of two of ranks, or an intercommunicator, goes wrong when it is started again.
+    reproducer: mpich_persistent_allgather.c
+
+  - id: mpich_self_allgatherv_displacement
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.3.2
+    suite: test_mpi_allgatherv
+    where: {ranks: 1, layout: [gaps, reversed], in_place: false}
+    kinds: [wrong_result, out_of_bounds]
+    reason: A one-rank allgatherv ignores its displacement.
+    reproducer: mpich_self_allgatherv_displacement.c
+
+  - id: mpich_in_place_ialltoallw
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.3.2
+    suite: test_mpi_alltoallw
+    where: {in_place: true, form: [nonblocking, persistent], ranks: 2..}
+    kinds: [wrong_result, error_status, crash, out_of_bounds]
+    reason: A nonblocking in-place alltoallw goes wrong when the peers' types differ.
+    reproducer: mpich_in_place_ialltoallw.c
+
+  - id: mpich_neighbor_alltoallw_degrees
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.3.2
+    suite: test_mpi_neighbor_alltoallw
+    where: {topology: dist_graph, ranks: 3..}
+    kinds: [wrong_result, error_status, crash, out_of_bounds]
+    reason: A neighbour alltoallw goes wrong on a rank with more sources than destinations, or fewer.
+    reproducer: mpich_neighbor_alltoallw_degrees.c
+
+  - id: mpich_persistent_scatter
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.3.2
+    where: {collective: scatter, form: persistent, ranks: 2.., count: 1..}
+    kinds: [wrong_result, error_status, crash, out_of_bounds]
+    reason: A persistent scatter delivers wrong data, or truncates its messages.
+    reproducer: mpich_persistent_scatter.c
+
+  - id: mpich_allgather_extent_overflow
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.3.2
+    suite: test_mpi_big_count
+    where: {collective: allgather, type: wide}
+    kinds: [wrong_result, crash]
+    reason: An allgather keeps the offset of a block in an int.
+    reproducer: mpich_allgather_extent_overflow.c
+
+  - id: mpich_persistent_inter_bcast
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.3.2
+    where: {collective: bcast, via: inter, form: persistent, count: 2049..}
+    kinds: [wrong_result, crash]
+    reason: A large persistent bcast on an intercommunicator goes wrong.
+    reproducer: mpich_persistent_inter_bcast.c
+
+  - id: mpich_igather_pair_type
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.3.2
+    suite: test_mpi_gather
+    where: {type: double_int, form: nonblocking, count: 257..}
+    kinds: [wrong_result]
+    reason: A large nonblocking gather of MPI_DOUBLE_INT loses elements.
+    reproducer: mpich_igather_pair_type.c
+
+  - id: mpich_periodic_neighbours_swapped
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.3.2
+    suite: [test_mpi_neighbor_alltoallv, test_mpi_neighbor_alltoallw]
+    where:
+      - {topology: ring, ranks: [1, 2]}
+      - {topology: torus, ranks: [1..8, 10, 11, 13, 14]}
+    kinds: [wrong_result, error_status]
+    reason: Neighbour alltoallv and alltoallw swap the two blocks of a periodic dimension of size 1 or 2.
+    reproducer: mpich_periodic_neighbours_swapped.c
+
+  - id: mpich_persistent_inter_reduce
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.3.2
+    where: {collective: reduce, via: inter, form: persistent}
+    kinds: [error_status]
+    reason: A persistent reduce on an intercommunicator refuses null for a buffer that it must ignore.
+    reproducer: mpich_persistent_inter_reduce.c
+
+  - id: mpich_persistent_inter_reduce_scatter
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.3.2
+    where: {collective: reduce_scatter_block, via: inter, form: persistent}
+    kinds: [wrong_result, error_status]
+    reason: A persistent reduce_scatter_block on an intercommunicator goes wrong when it is started again.
+    reproducer: mpich_persistent_inter_reduce_scatter.c

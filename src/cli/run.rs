@@ -33,7 +33,7 @@ pub struct VerdictArgs {
     /// Do not fail the run for a case that fails once and then passes
     #[arg(long)]
     pub allow_flaky: bool,
-    /// Jobs that run side by side [default: one for every 4 cores, and at least 2]
+    /// Jobs that run side by side [default: one for every 4 cores, and at least 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256), help_heading = "Jobs")]
     jobs: Option<u16>,
 }
@@ -69,7 +69,7 @@ impl VerdictArgs {
         let known = KnownDefects::load(&self.known)?;
         Ok(Policy {
             known: if self.strict { KnownDefects::default() } else { known },
-            jobs: self.jobs.map_or((site.host.cores / 4).max(2), usize::from),
+            jobs: self.jobs.map_or((site.host.cores / 4).max(4), usize::from),
             require_gpu: self.require.is_some(),
             rerun: format!(
                 "collcheck{flags}{}{}",

@@ -17,7 +17,7 @@ use crate::protocol::Task;
 /// Failures of one suite and kind that are tried again alone. Later ones are taken as they come.
 const CONFIRMATIONS: u32 = 2;
 /// A hang that is on the list needs no long proof.
-const KNOWN_HANG_PATIENCE: Duration = Duration::from_secs(2);
+const KNOWN_HANG_PATIENCE: Duration = Duration::from_secs(1);
 /// Predecessors that a rerun line spells out.
 const SHORT_SEQUENCE: usize = 16;
 const MPICH_FALLBACK: &str = "User set collective algorithm is not usable";
@@ -105,13 +105,13 @@ impl<'r, 'a> GroupRun<'r, 'a> {
             },
         };
         job.granted = self.granted;
-        let (timeout, expected) = (self.run.site.options.timeout, |kind| self.run.defect(case, kind).is_some());
-        let patience = if expected(FailureKind::Hang) { timeout.min(KNOWN_HANG_PATIENCE) } else { timeout };
+        let (timeout, may_hang) = (self.run.site.options.timeout, self.run.defect(case, FailureKind::Hang).is_some());
+        let patience = if may_hang { timeout.min(KNOWN_HANG_PATIENCE) } else { timeout };
         // Thousands of fragments pass through the ranks with no step of theirs to show for it.
         let patience = if case.params.tuning == Tuning::ManyFragments { 4 * patience } else { patience };
         let verdict = job.run(task(case), patience + need.allowance()).await;
         self.first_case.get_or_insert(index);
-        self.tainted |= matches!(verdict, Err(Halt::Fail(_))) || expected(FailureKind::Crash);
+        self.tainted |= matches!(verdict, Err(Halt::Fail(_))) || self.run.is_hazardous(case);
         if !job.fit || case.kind().needs_own_job() {
             self.discard_job();
         }

@@ -117,7 +117,9 @@ impl<'a> Run<'a> {
         let in_mib = |bytes: u64| u32::try_from(bytes >> 20).unwrap_or(u32::MAX);
         let (memory, shm) =
             (Semaphore::new(in_mib(budget.memory) as usize), Semaphore::new(in_mib(budget.shm_for_jobs()) as usize));
-        let run = async |group: Group| {
+        let run = async |mut group: Group| {
+            // Cases of a defect that crashes or hangs go last, since even those that pass may damage their job.
+            group.cases.sort_by_cached_key(|(case, _)| self.is_hazardous(case));
             // A big case gets all the memory, since the library's scratch space is only a guess.
             let peak = group.peak();
             let _memory = memory.acquire_many(in_mib(if peak.is_big() { budget.memory } else { peak.memory })).await?;
@@ -183,6 +185,10 @@ impl<'a> Run<'a> {
 
     pub(super) fn defect(&self, case: &Case, kind: FailureKind) -> Option<&'a Defect> {
         self.defects(case).find(|defect| defect.shows_as(kind))
+    }
+
+    pub(super) fn is_hazardous(&self, case: &Case) -> bool {
+        self.defects(case).any(|defect| defect.shows_as(FailureKind::Crash) || defect.shows_as(FailureKind::Hang))
     }
 
     /// The known defects of which every case that ran has passed, with the number of those.

@@ -24,12 +24,13 @@ fn execute(source: &Path, release: &str) -> i32 {
 #[test]
 fn the_reproducer_of_each_known_defect_fails() {
     let usual = ["reference", "ucc-1.3.0", "ucc-1.4.4", "openmpi-4.1.6", "mpich-4.3.2", "mpich-5.0.2"];
+    // 124 and 127 would mean that the program never got to the defect.
     let mut passing = Vec::new();
     for source in std::fs::read_dir(in_project("fixtures/reproducers")).unwrap().flatten().map(|entry| entry.path()) {
         let text = std::fs::read_to_string(&source).unwrap();
         let release = text.lines().find_map(|line| line.strip_prefix(" * Fails on: ")).unwrap();
         let is_due = usual.contains(&release) && !text.contains("Needs several GiB") || cfg!(feature = "slow");
-        if is_due && !text.contains("libcuda") && execute(&source, release) == 0 {
+        if is_due && !text.contains("libcuda") && [0, 124, 127].contains(&execute(&source, release)) {
             passing.push(source);
         }
     }
