@@ -465,14 +465,14 @@ defects:
     reason: Neighbour alltoallv and alltoallw swap the two blocks of a periodic dimension of size 1 or 2.
     reproducer: mpich_periodic_neighbours_swapped.c
 
-  - id: mpich_persistent_inter_reduce
+  - id: mpich_inter_reduce_null_buffer
     library: mpich
     from: 4.0.2
     fixed_in: 4.3.2
-    where: {collective: reduce, via: inter, form: persistent}
+    where: {collective: reduce, via: inter}
     kinds: [error_status]
-    reason: A persistent reduce on an intercommunicator refuses null for a buffer that it must ignore.
-    reproducer: mpich_persistent_inter_reduce.c
+    reason: A reduce on an intercommunicator refuses null for a buffer that it must ignore.
+    reproducer: mpich_inter_reduce_null_buffer.c
 
   - id: mpich_persistent_inter_reduce_scatter
     library: mpich
