@@ -337,13 +337,13 @@ defects:
     reason: A large in-place reduce to a root other than 0 crashes.
     reproducer: mpich_in_place_reduce_crash.c
 
-  - id: mpich_inter_ibcast_holes
+  - id: mpich_inter_ibcast
     library: mpich
     from: 4.0.2
-    where: {collective: bcast, via: inter, form: [nonblocking, persistent], type: [vector, indexed, struct, padded, negative_bound, double_int], count: 513..}
+    where: {collective: bcast, via: inter, form: [nonblocking, persistent], bytes: 12Ki.., ranks: 5..}
     kinds: [crash, wrong_result, out_of_bounds, hang]
-    reason: A large nonblocking bcast on an intercommunicator goes wrong for a type with holes.
-    reproducer: mpich_inter_ibcast_holes.c
+    reason: A large nonblocking or persistent bcast on an intercommunicator goes wrong.
+    reproducer: mpich_inter_ibcast.c
 
   - id: mpich_pack_pair_type
     library: mpich
@@ -433,15 +433,6 @@ defects:
     kinds: [wrong_result, crash]
     reason: An allgather keeps the offset of a block in an int.
     reproducer: mpich_allgather_extent_overflow.c
-
-  - id: mpich_persistent_inter_bcast
-    library: mpich
-    from: 4.0.2
-    fixed_in: 4.3.2
-    where: {collective: bcast, via: inter, form: persistent, count: 2049..}
-    kinds: [wrong_result, crash]
-    reason: A large persistent bcast on an intercommunicator goes wrong.
-    reproducer: mpich_persistent_inter_bcast.c
 
   - id: mpich_igather_pair_type
     library: mpich

@@ -1,6 +1,6 @@
 //! Puts into words how a job's case ended.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
@@ -11,6 +11,7 @@ use crate::case::{Failure, FailureKind, Halt, Step};
 use crate::monitor;
 use crate::protocol::LAST_WORDS;
 
+const SHOWN_PROCESSES: usize = 3;
 const SHOWN_LINES: usize = 24;
 const SHOWN_COLUMNS: usize = 240;
 
@@ -134,6 +135,16 @@ impl Scene<'_> {
         }
     }
 
+    /// A few processes that have printed something, no two of them with frames in the same set of files.
+    fn stuck_processes(&self) -> Vec<u32> {
+        let mut seen = BTreeSet::new();
+        let files = |text: &str| {
+            text.lines().filter_map(|line| Some(line.split_once('(')?.0.to_owned())).collect::<BTreeSet<_>>()
+        };
+        let unlike = self.outputs.iter().filter(|(_, text)| !text.is_empty() && seen.insert(files(text)));
+        unlike.filter_map(|(source, _)| *source).take(SHOWN_PROCESSES).collect()
+    }
+
     fn phases(&self) -> String {
         let mut by_phase: BTreeMap<String, Vec<u32>> = BTreeMap::new();
         for (index, process) in (0..).zip(self.processes) {
@@ -155,16 +166,16 @@ impl Scene<'_> {
     }
 
     pub fn explain(&self, kind: FailureKind, headline: Option<String>) -> Failure {
-        let (source, headline) = match headline {
-            Some(headline) => (self.said(LAST_WORDS, " is stuck").map_or(Some(0), |(source, _)| source), headline),
-            None => self.loss(),
+        let (sources, headline) = match headline {
+            Some(headline) => (self.stuck_processes(), headline),
+            None => {
+                let (source, headline) = self.loss();
+                (Vec::from_iter(source), headline)
+            }
         };
-        let from_launcher = if source.is_some() && self.said(LAST_WORDS, "").is_none() {
-            excerpt(&self.outputs, None)
-        } else {
-            String::new()
-        };
-        let account = headline + &self.phases() + &excerpt(&self.outputs, source) + &from_launcher;
+        let silent = self.said(LAST_WORDS, "").is_none();
+        let outputs = sources.into_iter().map(Some).chain(silent.then_some(None)).map(|it| excerpt(&self.outputs, it));
+        let account = headline + &self.phases() + &outputs.collect::<String>();
         let audited = self.processes.iter().find_map(|process| process.status.as_ref()?.finding.clone());
         match audited.or(self.said(monitor::PREFIX, "").map(|(_, words)| FailureKind::OwnerThread.because(words))) {
             Some(cause) => cause.kind.because(format!("{}\nthen {account}", cause.message)),

@@ -12,7 +12,7 @@ use super::job::{Job, OUT_OF_MEMORY};
 use super::plan::{Group, JobSpec};
 use super::run::{Ending, Run};
 use crate::case::{Case, Failure, FailureKind, Halt, Kind, Step, Tuning};
-use crate::protocol::Task;
+use crate::protocol::{Purpose, Task};
 
 /// Failures of one suite and kind that are tried again alone. Later ones are taken as they come.
 const CONFIRMATIONS: u32 = 2;
@@ -163,6 +163,12 @@ impl<'r, 'a> GroupRun<'r, 'a> {
         self.discard_job();
         Ok(match self.attempt(index).await {
             Attempt::Ran(Err(Halt::Fail(again))) => {
+                // Here the case starts the library itself, and so shares the fate of every other job.
+                if self.spec.purpose == Purpose::Bare
+                    && let Some(reason) = self.run.check_start(case.api()).await?
+                {
+                    return Ok(Ending::Skip(reason));
+                }
                 *self.confirmed.entry((&case.scenario.suite, again.kind)).or_default() += 1;
                 Ending::Fail(again, Vec::new())
             }

@@ -45,7 +45,7 @@ fn contains_misbehaviour(api: &'static str) {
     let cases = ["allgatherv.basic/count=6", EXCHANGE, "allgatherv.basic/count=8"];
     let faults: [(_, _, &[&str]); 8] = [
         ("crash", "crash", &["rank 1 crashed with SIGSEGV", "the library's last words", &format!("lib{api}.so(")]),
-        ("hang", "hang", &["no rank made progress", "rank 1: in the call that starts the collective", "pause"]),
+        ("hang", "hang", &["no rank made progress", "1: in the call that starts the collective", "pause"]),
         ("stop", "hang", &["rank 1: no answer"]),
         ("flood", "hang", &["a line of output without end"]),
         ("binary", "crash", &["SIGABRT", "<script>"]),

@@ -1,6 +1,5 @@
 //! Stacks, fixtures and results for the tests on real libraries.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -44,10 +43,6 @@ impl Results {
         self.cases.iter().filter(|case| case["outcome"] == outcome).collect()
     }
 
-    pub fn outcomes(&self) -> BTreeMap<String, String> {
-        self.cases.iter().map(|case| (case["name"].to_string(), case["outcome"].to_string())).collect()
-    }
-
     /// Expects exactly one failure, of this kind, with these phrases in the output.
     #[track_caller]
     pub fn expect_one(&self, kind: &str, phrases: &[&str]) -> &Value {
@@ -63,7 +58,7 @@ pub fn compile(source: &Path, output: &Path, prefix: &str, flags: &[&str]) {
     let mut compiler = bounded("cc");
     compiler.args(["-O1", "-Wall", "-Wextra", "-Werror", "-pthread", "-o"]).arg(output).arg(source);
     compiler.args([
-        format!("-I{prefix}/include"),
+        format!("-isystem{prefix}/include"),
         format!("-L{prefix}/lib"),
         format!("-Wl,--no-as-needed,-rpath,{prefix}/lib"),
     ]);

@@ -40,8 +40,12 @@ fn every_layout_is_found() {
         let root = folder.path().join(root);
         install_ucx(&root.join(libraries));
         install_ucc(&root.join(libraries));
-        finish(collcheck(&[SMOKE, "--prefix"]).arg(&root)).expect(0, &[&format!("{libraries}/libucp.so.0")]);
+        finish(collcheck(&[SMOKE, "--prefix"]).arg(&root).env("UCX_MODULES", "cma"))
+            .expect(0, &[&format!("{libraries}/libucp.so.0")]);
     }
+    // UCX falls back on its compiled-in folder for the modules that were not copied.
+    finish(collcheck(&[SMOKE, "--prefix"]).arg(folder.path().join("a")))
+        .expect(1, &["comes from outside the installation"]);
     let (ucx, ucc, link) = (folder.path().join("ucx-tree"), folder.path().join("ucc-tree"), folder.path().join("link"));
     ["ucp", "uct", "ucs", "ucm"]
         .iter()
@@ -80,6 +84,7 @@ fn a_second_copy_of_a_module_is_named() {
     let flags = [
         "-lucp",
         "-luct",
+        "-lucs",
         &format!("-L{0}", folder.path().display()),
         "-l:libuct_cma.so.0",
         &format!("-Wl,--enable-new-dtags,-rpath,{}", folder.path().display()),

@@ -12,6 +12,10 @@ fn length(variable: &str, usual: usize) -> usize {
     std::env::var(variable).map_or(usual, |text| text.parse().unwrap())
 }
 
+fn outcomes(results: &Results) -> std::collections::BTreeMap<String, String> {
+    results.cases.iter().map(|case| (case["name"].to_string(), case["outcome"].to_string())).collect()
+}
+
 fn beside_busy_loops<T>(busy: bool, work: impl FnOnce() -> T) -> T {
     let done = AtomicBool::new(false);
     std::thread::scope(|scope| {
@@ -30,11 +34,11 @@ fn beside_busy_loops<T>(busy: bool, work: impl FnOnce() -> T) -> T {
 
 #[test]
 fn quick_runs_give_the_same_outcomes_under_load() {
-    let first = run(&mut on("reference", &[])).outcomes();
+    let first = outcomes(&run(&mut on("reference", &[])));
     for round in 1..length("SOAK_RUNS", 50) {
         let results = beside_busy_loops(round % 2 == 1, || run(&mut on("reference", &[])));
         results.finished.expect(0, &[]);
-        assert!(results.outcomes() == first, "run {round} differs");
+        assert!(outcomes(&results) == first, "run {round} differs");
     }
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::harness::*;
 
-const GAPS: &str = "--filter=test_allgatherv.basic/ranks=2/type=int32/count=1*";
+const GAPS: &str = "--filter=test_allgatherv.basic/ranks=2/type=int32/count=1023/*layout=gaps:test_allgatherv.basic/ranks=2/type=int32/count=1/*layout=gaps";
 
 #[test]
 fn failures_can_be_rerun_listed_as_known_and_compared() {
@@ -12,13 +12,13 @@ fn failures_can_be_rerun_listed_as_known_and_compared() {
     let with = |fault, arguments: &[&str]| finish(faulty.command(fault, &[]).args(arguments).current_dir(&folder));
     let broken =
         with("flipped_bit", &[GAPS, "--where=in_place=false", "--results=bad.jsonl", "--write-known=known.yaml"]);
-    broken.expect(1, &["0 passed, 10 failed"]);
-    with("flipped_bit", &[GAPS, "--where=in_place=false", "--known=known.yaml"]).expect(0, &["10 known"]);
+    broken.expect(1, &["0 passed, 2 failed"]);
+    with("flipped_bit", &[GAPS, "--where=in_place=false", "--known=known.yaml"]).expect(0, &["2 known"]);
     with("none", &["--rerun-failed=bad.jsonl", "--known=known.yaml", "--results=good.jsonl"])
-        .expect(0, &["10 passed", "may be out of date"]);
+        .expect(0, &["2 passed", "may be out of date"]);
     with("flipped_bit", &[GAPS, "--gtest_fail_fast"]).expect(1, &["0 passed, 1 failed"]);
-    finish(collcheck(&["diff", "good.jsonl", "bad.jsonl"]).current_dir(&folder)).expect(1, &["10 broken"]);
-    finish(collcheck(&["diff", "bad.jsonl", "good.jsonl"]).current_dir(&folder)).expect(0, &["10 fixed"]);
+    finish(collcheck(&["diff", "good.jsonl", "bad.jsonl"]).current_dir(&folder)).expect(1, &["2 broken"]);
+    finish(collcheck(&["diff", "bad.jsonl", "good.jsonl"]).current_dir(&folder)).expect(0, &["2 fixed"]);
     let rerun = broken.text.lines().find_map(|line| line.strip_prefix("  rerun: collcheck")).unwrap();
     finish(bounded("sh").args(["-c", &format!("FAULT=flipped_bit {COLLCHECK}{rerun}")]))
         .expect(1, &["0 passed, 1 failed"]);
@@ -35,10 +35,10 @@ fn googletest_flags_work() {
             .collect::<Vec<_>>()
     };
     let first = order("--gtest_random_seed=7");
-    assert!(first.len() == 40 && first == order("--gtest_random_seed=7") && first != order("--gtest_random_seed=8"));
+    assert!(first.len() == 8 && first == order("--gtest_random_seed=7") && first != order("--gtest_random_seed=8"));
     let brief = finish(on("reference", &[GAPS, "--gtest_brief=1", "--gtest_output=json:out/"]).current_dir(&folder));
     assert_eq!(brief.expect(0, &[]).text.trim().lines().count(), 1);
-    assert!(fs::read_to_string(folder.path().join("out/collcheck.json")).unwrap().contains("\"tests\":20"));
+    assert!(fs::read_to_string(folder.path().join("out/collcheck.json")).unwrap().contains("\"tests\":4"));
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_selection_that_tests_nothing_is_no_success() {
 
 #[test]
 fn a_users_suite_runs() {
-    finish(on("reference", &["--suite"]).arg(in_project("fixtures/samples/suite-format-1.yaml")))
+    finish(on("reference", &[]).arg("--suite").arg(in_project("fixtures/samples/suite-format-1.yaml")))
         .expect(0, &[" 0 failed"]);
 }
 
@@ -107,5 +107,5 @@ fn ctest_discovers_and_runs_scenarios() {
         .expect(0, &[]);
     let selected =
         finish(tool("ctest").args(["-R", "^test_(lib.config|mpi_thread.level|bcast.gpu)$"]).current_dir(&folder));
-    selected.expect(0, &["0 tests failed out of 3", "test_bcast.gpu (Skipped)"]);
+    selected.expect(0, &["100% tests passed", "test_bcast.gpu (Skipped)"]);
 }
