@@ -250,8 +250,8 @@ defects:
   - id: openmpi_adapt_count_overflow
     library: openmpi
     from: 4.1.2
-    where: {component: adapt, collective: [bcast, reduce, allreduce, allgather], bytes: 680Mi..}
-    kinds: [hang, crash]
+    where: {component: adapt, collective: bcast, count: 1Gi+1..}
+    kinds: [hang]
     reason: The adapt component overflows an int on more than 2^30 elements.
     reproducer: openmpi_adapt_count_overflow.c
 
@@ -473,3 +473,14 @@ defects:
     kinds: [wrong_result, error_status]
     reason: A persistent reduce_scatter_block on an intercommunicator goes wrong when it is started again.
     reproducer: mpich_persistent_inter_reduce_scatter.c
+
+  - id: ucc_asymmetric_v_copies_counts_as_bytes
+    library: ucc
+    from: 1.8.0
+    where:
+      - {collective: [gatherv, scatterv], type: [int32, float64], src: [host, pinned], dst: [cuda, managed]}
+      - {collective: [gatherv, scatterv], type: [int32, float64], src: cuda, dst: [host, pinned, managed]}
+      - {collective: [gatherv, scatterv], type: [int32, float64], src: managed, dst: [host, pinned, cuda]}
+    kinds: [wrong_result]
+    reason: A gatherv or scatterv between two memory types copies as many bytes as it has elements.
+    reproducer: ucc_asymmetric_v_copies_counts_as_bytes.c

@@ -1,5 +1,6 @@
 //! From flags and variables to the files of a stack.
 
+use std::cmp::Reverse;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -113,14 +114,15 @@ fn library_folders(prefix: &Path) -> Vec<PathBuf> {
     [&format!("lib/{}-linux-gnu", elf::MULTIARCH), "lib64", "lib"].map(|it| prefix.join(it)).into()
 }
 
-/// `stem.so.N` if it is there, since run-time packages have no `stem.so`.
+/// `stem.so.N` if it is there, since run-time packages have no `stem.so`. Of several the highest N wins, which
+/// on Debian 13 is Open MPI's `libmpi.so.40` beside MPICH's `libmpi.so.12`.
 fn file_in(folder: &Path, stem: &str) -> Option<PathBuf> {
     let files = folder.read_dir().ok()?.flatten().filter_map(|entry| {
         let version = entry.file_name().to_str()?.strip_prefix(stem)?.strip_prefix(".so")?.to_owned();
         let plain = version.chars().all(|c| c == '.' || c.is_ascii_digit()) && entry.path().is_file();
-        plain.then(|| (version.is_empty(), version.len(), entry.path()))
+        plain.then(|| (version.is_empty(), version.len(), Reverse(entry.path())))
     });
-    files.min().map(|(_, _, path)| path)
+    files.min().map(|(_, _, Reverse(path))| path)
 }
 
 fn accept(file: &Path, wanted: &Wanted, origin: &str, staged: bool) -> Result<Library> {

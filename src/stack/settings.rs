@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{Library, audit, prefix_of};
+use super::{Library, audit, elf, prefix_of};
 use crate::suite::Settings;
 
 const LIBRARY_PREFIXES: [&str; 9] =
@@ -61,7 +61,8 @@ pub fn of_collcheck(mpi: Option<&Library>, one_host: bool) -> Settings {
 
 /// The launcher that is installed with `libmpi`. Debian keeps two MPIs in one prefix, and suffixes their programs.
 pub fn mpiexec(libmpi: &Path) -> Option<PathBuf> {
-    let suffixed = if audit::family(libmpi) == Some("libmpich") { "mpiexec.mpich" } else { "mpiexec.openmpi" };
+    let is_open_mpi = elf::contains_text(libmpi, "ompi_mpi_comm_world");
+    let suffixed = if is_open_mpi { "mpiexec.openmpi" } else { "mpiexec.mpich" };
     let bin = prefix_of(libmpi)?.join("bin");
     [suffixed, "mpiexec", "mpirun"].iter().map(|name| bin.join(name)).find(|path| path.is_file())
 }

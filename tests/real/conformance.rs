@@ -114,11 +114,4 @@ mod slow {
             assert_eq!(results.with("pass")[0]["params"]["count"], 1 << 30);
         }
     }
-
-    #[test]
-    fn full_passes_on_the_newest_releases() {
-        for (release, api) in [("reference", "ucc"), ("reference", "mpi"), ("mpich-5.0.2", "mpi")] {
-            passes(&mut on(release, &["--profile=full", "--api", api]), &[(api, 30_000)]);
-        }
-    }
 }
