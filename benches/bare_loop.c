@@ -1,10 +1,11 @@
-/* Workload M with nothing filled and nothing checked: the least that any harness could cost.  Usage: bare_loop RANKS */
+/* Workload M with nothing filled and nothing checked: the least that any harness could cost.
+ * Each rank is started as `bare_loop RANKS FILE RANK`, where FILE holds 1 MiB of zeros. */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <ucc/api/ucc.h>
 #include <unistd.h>
 
@@ -61,20 +62,10 @@ static void workload(ucc_context_h context, ucc_team_h team)
 int main(int argc, char **argv)
 {
     alarm(120);
-    if (argc < 2 || (ranks = atoi(argv[1])) > MOST_RANKS)
+    if (argc != 4 || (ranks = atoi(argv[1])) > MOST_RANKS)
         return 2;
-    if (argc == 2) {
-        int file = memfd_create("gathers", 0), status, failed = ftruncate(file, sizeof *shared);
-        char number[] = "0", descriptor[] = {'0' + file, 0};
-        for (; number[0] < '0' + ranks; number[0]++)
-            if (vfork() == 0)
-                execl(argv[0], argv[0], argv[1], number, descriptor, (char *)NULL), _exit(1);
-        while (wait(&status) > 0)
-            failed |= status;
-        return failed != 0;
-    }
-    rank = atoi(argv[2]);
-    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, atoi(argv[3]), 0);
+    rank = atoi(argv[3]);
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, open(argv[2], O_RDWR), 0);
     ucc_oob_coll_t oob = {begin_gather, test_gather, end_gather, shared, ranks, rank};
     ucc_lib_config_h lib_config;
     ucc_context_config_h context_config;

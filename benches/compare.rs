@@ -19,6 +19,12 @@ const G_FILTER: &str = "test_allreduce_host/10.single*:test_allreduce_host/13.si
 /// A label and a shell command.
 type Side = (&'static str, Option<String>);
 
+/// The shell starts the ranks, since a parent that is linked with UCC would pay for loading it a second time.
+fn bare_loop(ranks: u32) -> String {
+    let (file, last) = (format!("'{BARE_LOOP}.gathers'"), ranks - 1);
+    format!("head -c 1M /dev/zero >{file} && seq 0 {last} | xargs -P {ranks} -n 1 '{BARE_LOOP}' {ranks} {file}")
+}
+
 fn used_memory() -> u64 {
     let text = fs::read_to_string("/proc/meminfo").unwrap_or_default();
     let kib = |line: &str| line.split_whitespace().nth(1)?.parse::<u64>().ok();
@@ -82,7 +88,7 @@ fn main() -> Result<()> {
     for ranks in [2, 4, 8].into_iter().filter(|_| runs("m")) {
         let sides = [
             ours(&format!("--suite benches/workloads/m.yaml --where ranks={ranks}")),
-            ("bare loop", Some(format!("'{BARE_LOOP}' {ranks}"))),
+            ("bare loop", Some(bare_loop(ranks))),
             ("ucc_test_mpi", peer("PEER_UCC_TEST_MPI").map(|it| format!("{mpiexec} -n {ranks} {it} {M_FLAGS}"))),
         ];
         compare(&format!("M at {ranks} ranks"), 5, &sides)?;

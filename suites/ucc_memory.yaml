@@ -18,7 +18,7 @@ scenarios:
   gpu:
     kind: collective
     matrix:
-      collective: [reduce, gather, scatter]
+      collective: [reduce, gather]
       ranks: [1, 2, 4]
       root: [0, last]
       form: [blocking, persistent]
@@ -28,7 +28,11 @@ scenarios:
       dst: [pinned, cuda, managed]
   gpu_to_host:
     kind: collective
-    matrix: {collective: [reduce, gather, scatter], ranks: [1, 2, 4], root: [0, last], form: [blocking, persistent], type: [int8, int32, float64], count: [1, 2048], src: [cuda, managed]}
+    matrix: {collective: [reduce, gather], ranks: [1, 2, 4], root: [0, last], form: [blocking, persistent], type: [int8, int32, float64], count: [1, 2048], src: [cuda, managed]}
+  # No released UCC has a plain scatter for these, so a few cases are enough to notice when one does.
+  gpu_scatter:
+    kind: collective
+    matrix: {collective: scatter, ranks: [2, 4], root: [0, last], form: [blocking, persistent], count: 2048, src: [host, cuda], dst: [cuda, managed]}
   refusal:
     kind: mismatch
     matrix: {collective: allreduce, ranks: 2, count: 100, src: [host, cuda], dst: [host, cuda]}

@@ -146,7 +146,9 @@ impl<'r, 'a> GroupRun<'r, 'a> {
     async fn decide(&mut self, index: usize) -> Result<Ending> {
         let case = &self.cases[index].0;
         let (predecessors, tainted) = (self.first_case.unwrap_or(index)..index, self.tainted);
-        let failure = match self.attempt(index).await {
+        let first = self.attempt(index).await;
+        let has_run = matches!(first, Attempt::Ran(_));
+        let failure = match first {
             Attempt::Ran(Ok(())) => return Ok(self.pass()),
             Attempt::Ran(Err(Halt::Skip(reason))) => return Ok(Ending::Skip(reason)),
             Attempt::NoJob(Halt::Skip(reason)) => return Ok(Ending::Skip(self.blocked.insert(reason).clone())),
@@ -172,7 +174,11 @@ impl<'r, 'a> GroupRun<'r, 'a> {
                 *self.confirmed.entry((&case.scenario.suite, again.kind)).or_default() += 1;
                 Ending::Fail(again, Vec::new())
             }
-            Attempt::NoJob(Halt::Fail(again)) => self.cannot_start(case, again).await?,
+            Attempt::NoJob(Halt::Fail(again)) => {
+                let ending = self.cannot_start(case, again).await?;
+                // What ended the case, such as a lost host, also keeps it from being tried again.
+                if has_run { Ending::Fail(failure, Vec::new()) } else { ending }
+            }
             Attempt::Ran(Err(Halt::Skip(reason))) | Attempt::NoJob(Halt::Skip(reason)) => Ending::Skip(reason),
             Attempt::Ran(Ok(())) if tainted && !was_ended_from_outside(&failure) => Ending::Pass(Some(format!(
                 "passes in a fresh job, after a {} in one that an earlier case had damaged",
