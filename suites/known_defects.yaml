@@ -1,5 +1,5 @@
 # Defects of released libraries. Each has a C program in fixtures/reproducers/ that fails on a release that it names.
-# `from` is the oldest release on which the entry was tried, and `fixed_in` the oldest on which its cases passed.
+# `from` and `fixed_in` come from the releases at hand, not from bisection.
 format: 1
 defects:
   - id: ucc_self_displacement
