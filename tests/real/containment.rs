@@ -64,7 +64,8 @@ pub fn send(pid: i32, signal: Signal) {
     let _ = kill(Pid::from_raw(pid), signal);
 }
 
-const FILTERS: [&str; 2] = ["test_*e*.basic-test_mpi*", "test_mpi_*reduce*.basic:test_mpi_barrier.basic"];
+/// Long enough for a signal to arrive mid-run, and free of known defects, which could take the blame for it.
+const FILTERS: [&str; 2] = ["test_*e*.basic-test_mpi*", "test_mpi_*.basic-*offset*:*empty*"];
 
 #[test]
 fn a_killed_or_stopped_rank_loses_no_other_case() {
