@@ -71,6 +71,7 @@ impl VerdictArgs {
             known: if self.strict { KnownDefects::default() } else { known },
             jobs: self.jobs.map_or((site.host.cores / 4).max(4), usize::from),
             require_gpu: self.require.is_some(),
+            as_named: false,
             rerun: format!(
                 "collcheck{flags}{}{}",
                 if self.strict { " --strict" } else { "" },
@@ -115,8 +116,8 @@ pub async fn run(mut args: Args) -> Result<u8> {
     args.jobs.seed = choice.earlier_seed.filter(|_| args.jobs.seed == 1).unwrap_or(args.jobs.seed);
     let site = args.jobs.site(args.stack.resolve()?)?;
     let present = site.stack.require(&args.select.api)?;
-    let policy =
-        args.verdict.policy(&site, &[args.stack.spelt(), args.select.spelt_suites(), args.jobs.spelt()].concat())?;
+    let flags = [args.stack.spelt(), args.select.spelt_suites(), args.jobs.spelt()].concat();
+    let policy = Policy { as_named: choice.is_named(), ..args.verdict.policy(&site, &flags)? };
     let mut destinations = args.reports.destinations();
     destinations.results = args.results.clone();
     args.gtest.add_output(&mut destinations)?;

@@ -153,6 +153,10 @@ impl Choice {
         }
     }
 
+    pub fn is_named(&self) -> bool {
+        self.named.is_some()
+    }
+
     /// Whether it is fine for no case to match.
     pub fn may_be_empty(&self) -> bool {
         self.selection.shard.is_some() || self.earlier_seed.is_some()

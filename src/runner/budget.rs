@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::plan::JobSpec;
 use super::site::Options;
-use crate::case::{Api, Case, Flow, Form, Kind, Memory, Params, human_size};
+use crate::case::{Api, Case, Flow, Form, Kind, Memory, Params, Tuning, human_size};
 use crate::oracle::{Plan, Region};
 use crate::stack::host::Host;
 
@@ -60,8 +60,11 @@ impl Need {
         self.payload > 512 * MIB
     }
 
-    pub fn allowance(&self) -> Duration {
-        Duration::from_secs_f64(self.payload as f64 / SLOWEST_RATE)
+    /// How long the ranks of `case` may all stand still.
+    pub fn patience(&self, case: &Case, timeout: Duration) -> Duration {
+        // Thousands of fragments pass through the ranks with no step of theirs to show for it.
+        let factor = if case.params.tuning == Tuning::ManyFragments { 4 } else { 1 };
+        factor * timeout + Duration::from_secs_f64(self.payload as f64 / SLOWEST_RATE)
     }
 }
 

@@ -11,7 +11,7 @@ use super::budget::Need;
 use super::job::{Job, OUT_OF_MEMORY};
 use super::plan::{Group, JobSpec};
 use super::run::{Ending, Run};
-use crate::case::{Case, Failure, FailureKind, Halt, Kind, Step, Tuning};
+use crate::case::{Case, Failure, FailureKind, Halt, Kind, Step};
 use crate::protocol::{Purpose, Task};
 
 /// Failures of one suite and kind that are tried again alone. Later ones are taken as they come.
@@ -105,11 +105,9 @@ impl<'r, 'a> GroupRun<'r, 'a> {
             },
         };
         job.granted = self.granted;
-        let (timeout, may_hang) = (self.run.site.options.timeout, self.run.defect(case, FailureKind::Hang).is_some());
-        let patience = if may_hang { timeout.min(KNOWN_HANG_PATIENCE) } else { timeout };
-        // Thousands of fragments pass through the ranks with no step of theirs to show for it.
-        let patience = if case.params.tuning == Tuning::ManyFragments { 4 * patience } else { patience };
-        let verdict = job.run(task(case), patience + need.allowance()).await;
+        let hurried = !self.run.policy.as_named && self.run.defect(case, FailureKind::Hang).is_some();
+        let timeout = self.run.site.options.timeout.min(if hurried { KNOWN_HANG_PATIENCE } else { Duration::MAX });
+        let verdict = job.run(task(case), need.patience(case, timeout)).await;
         self.first_case.get_or_insert(index);
         self.tainted |= matches!(verdict, Err(Halt::Fail(_))) || self.run.is_hazardous(case);
         if !job.fit || case.kind().needs_own_job() {

@@ -81,7 +81,13 @@ impl<'s> Job<'s> {
             facts: Vec::new(),
             fit: false,
         };
-        job.settle(START_PATIENCE * site.options.timeout).await.map(|()| job)
+        job.settle(START_PATIENCE * site.options.timeout).await?;
+        // A launcher ends every rank when one crashes, and their files could not be found after that.
+        if let Some(scratch) = job.launched.scratch.first() {
+            let workers: Vec<_> = job.processes.iter().filter_map(|process| process.pids.first().copied()).collect();
+            scratch.adopt(leftovers::shared_files(&workers));
+        }
+        Ok(job)
     }
 
     /// `patience` is how long the ranks may all stand still.

@@ -49,7 +49,7 @@ pub struct Launched {
     pub children: Vec<Child>,
     /// Whether the one child is a launcher, and not a worker.
     pub indirect: bool,
-    _scratch: Vec<Scratch>,
+    pub scratch: Vec<Scratch>,
 }
 
 /// glibc's heap checks, which live in a library of their own since 2.34. A user's own preload may be an allocator.
@@ -96,6 +96,10 @@ impl Site {
                 .map(|it| ("LD_LIBRARY_PATH", it)),
         );
         variables.extend(heap_checks().into_iter().filter(|_| cluster.is_none()));
+        if spec.big && env::var_os("GLIBC_TUNABLES").is_none() {
+            // Huge pages for the library's scratch space, whose first touch would take most of the time.
+            variables.push(("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1".into()));
+        }
         let mut scratch = Vec::new();
         if indirect && cluster.is_none() {
             let session = Scratch::within(&env::temp_dir())?;
@@ -115,7 +119,7 @@ impl Site {
 
         let program = env::current_exe().context("cannot find collcheck's own file")?;
         let (reader, writer) = std::io::pipe()?;
-        let mut launched = Launched { children: Vec::new(), indirect, _scratch: scratch };
+        let mut launched = Launched { children: Vec::new(), indirect, scratch };
         for index in 0..if indirect { 1 } else { spec.processes() } {
             let mut command = Command::new(&program);
             if indirect {

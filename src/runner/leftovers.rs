@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use nix::unistd::Pid;
+use nix::unistd::{Pid, geteuid};
 use tempfile::TempDir;
 
 const PREFIX: &str = "collcheck-job-";
@@ -34,20 +35,50 @@ impl Scratch {
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
+
+    /// Links to `files`, which are then removed with the folder, by this run or by the next.
+    pub fn adopt(&self, files: BTreeSet<PathBuf>) {
+        for (index, file) in files.iter().enumerate() {
+            let _ = symlink(file, self.path().join(format!("adopted-{index}")));
+        }
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        remove_adopted(self.path());
+    }
+}
+
+fn remove_adopted(folder: &Path) {
+    let targets = fs::read_dir(folder).into_iter().flatten().flatten().flat_map(|it| fs::read_link(it.path()));
+    targets.filter(|file| is_of_a_library(file)).for_each(|file| drop(fs::remove_file(file)));
+}
+
+/// Whether a library made `file` outside the job's folders, and removes it only on a clean exit.
+fn is_of_a_library(file: &Path) -> bool {
+    let prefixes = match file.parent().and_then(Path::to_str) {
+        Some(SHM) => &["ucx_shm_", "mpich_", "sm_segment", "vader_segment", "psm"][..],
+        Some("/tmp") => &["hydra_hwloc_xmlfile_"],
+        _ => &[],
+    };
+    file.file_name().is_some_and(|name| prefixes.iter().any(|it| name.as_encoded_bytes().starts_with(it.as_bytes())))
 }
 
 /// Removes the scratch folders of runs that were killed.
 pub fn clear_stale() {
     let entries = [std::env::temp_dir(), SHM.into()].into_iter().flat_map(fs::read_dir).flatten().flatten();
     for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)) {
-        let age = entry.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+        let own = entry.metadata().ok().filter(|it| it.is_dir() && it.uid() == geteuid().as_raw());
+        let age = own.and_then(|it| it.modified().ok()?.elapsed().ok());
         if age > Some(LEAST_STALE_AGE) && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
+            remove_adopted(&entry.path());
             let _ = fs::remove_dir_all(entry.path());
         }
     }
 }
 
-/// The files in /dev/shm that these processes have mapped or open, and that their libraries would have removed.
+/// The files that these processes use, and that their libraries would remove on a clean exit.
 pub fn shared_files(processes: &[Pid]) -> BTreeSet<PathBuf> {
     let mut files = BTreeSet::new();
     for pid in processes {
@@ -60,12 +91,13 @@ pub fn shared_files(processes: &[Pid]) -> BTreeSet<PathBuf> {
                 .flatten()
                 .flat_map(|it| fs::read_link(it.path())),
         );
+        // MPICH's launcher tells each rank of a file that it has written, unless the user has named one.
+        let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        let environment = String::from_utf8_lossy(&environment);
+        let topology = environment.split('\0').find_map(|it| it.strip_prefix("HWLOC_XMLFILE="));
+        files.extend(topology.filter(|_| std::env::var_os("HWLOC_XMLFILE").is_none()).map(PathBuf::from));
     }
-    let of_a_library =
-        |name: &str| ["ucx_shm_", "mpich_", "sm_segment", "vader_segment", "psm"].iter().any(|it| name.starts_with(it));
-    files.retain(|file| {
-        file.parent() == Some(Path::new(SHM)) && file.file_name().is_some_and(|it| of_a_library(&it.to_string_lossy()))
-    });
+    files.retain(|file| is_of_a_library(file));
     files
 }
 

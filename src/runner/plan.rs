@@ -19,6 +19,8 @@ pub struct JobSpec {
     pub world: u32,
     pub transport: Label,
     pub gpu: bool,
+    /// Big cases get a job apart, so that the small ones can run beside other jobs.
+    pub big: bool,
     /// What the scenario and the case's name ask for.
     pub settings: Settings,
 }
@@ -32,6 +34,7 @@ impl JobSpec {
             world,
             transport: Label::DEFAULT,
             gpu: false,
+            big: false,
             settings: Settings::new(),
         }
     }
@@ -86,6 +89,7 @@ impl JobSpec {
             world: params.world,
             transport: params.transport,
             gpu: params.needs_gpu(),
+            big: false,
             settings,
         })
     }
@@ -108,8 +112,8 @@ impl Site {
     /// The settings that `case` asks for and how long it may take, or why it cannot run here.
     pub fn conditions(&self, case: &Case, findings: &Findings) -> Result<(Settings, std::time::Duration), String> {
         let spec = JobSpec::of(case, findings)?;
-        let allowance = self.budget.get().need(case, &spec).allowance();
-        Ok((spec.settings, self.options.timeout + allowance))
+        let patience = self.budget.get().need(case, &spec).patience(case, self.options.timeout);
+        Ok((spec.settings, patience))
     }
 
     /// The job and the needs of `case`, or why it is skipped.
@@ -126,23 +130,22 @@ impl Site {
             None if spec.transport.as_str() == "cma" && !self.host.cross_memory_attach => {
                 Err("cross-process memory access is forbidden; start the container with --cap-add SYS_PTRACE".into())
             }
-            None => Ok((spec, need)),
+            None => Ok((JobSpec { big: need.is_big(), ..spec }, need)),
         }
     }
 }
 
 #[derive(Default)]
 pub struct Schedule {
-    /// Big cases get a job apart, so that the small ones can run beside other jobs.
-    groups: IndexMap<(JobSpec, bool), Vec<(Case, Need)>>,
+    groups: IndexMap<JobSpec, Vec<(Case, Need)>>,
 }
 
 impl Schedule {
     pub fn add(&mut self, case: Case, spec: JobSpec, need: Need) {
-        self.groups.entry((spec, need.is_big())).or_default().push((case, need));
+        self.groups.entry(spec).or_default().push((case, need));
     }
 
     pub fn into_groups(self) -> impl Iterator<Item = Group> {
-        self.groups.into_iter().map(|((spec, _), cases)| Group { spec, cases })
+        self.groups.into_iter().map(|(spec, cases)| Group { spec, cases })
     }
 }

@@ -22,6 +22,8 @@ pub struct Policy {
     pub known: KnownDefects,
     pub jobs: usize,
     pub require_gpu: bool,
+    /// Whether the user named the cases one by one. They then keep their order, and none is hurried.
+    pub as_named: bool,
     /// The command that runs a case again, up to its `--case`.
     pub rerun: String,
 }
@@ -40,7 +42,7 @@ type Sink<'a> = &'a mut dyn FnMut(CaseEvent) -> Result<()>;
 pub struct Run<'a> {
     pub(super) site: &'a Site,
     findings: &'a Findings,
-    policy: &'a Policy,
+    pub(super) policy: &'a Policy,
     sink: RefCell<Sink<'a>>,
     pub head_start: RefCell<Option<HeadStart<'a>>>,
     built_in: Suites,
@@ -119,10 +121,14 @@ impl<'a> Run<'a> {
             (Semaphore::new(in_mib(budget.memory) as usize), Semaphore::new(in_mib(budget.shm_for_jobs()) as usize));
         let run = async |mut group: Group| {
             // Cases of a defect that crashes or hangs go last, since even those that pass may damage their job.
-            group.cases.sort_by_cached_key(|(case, _)| self.is_hazardous(case));
+            // Big ones go in order of size, so that their buffers are reused.
+            if !self.policy.as_named {
+                let big = group.spec.big;
+                group.cases.sort_by_cached_key(|(case, need)| (self.is_hazardous(case), big.then_some(need.memory)));
+            }
             // A big case gets all the memory, since the library's scratch space is only a guess.
             let peak = group.peak();
-            let _memory = memory.acquire_many(in_mib(if peak.is_big() { budget.memory } else { peak.memory })).await?;
+            let _memory = memory.acquire_many(in_mib(if group.spec.big { budget.memory } else { peak.memory })).await?;
             let _shm = shm.acquire_many(in_mib(peak.shm)).await?;
             GroupRun::new(self, &group).execute().await
         };

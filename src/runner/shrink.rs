@@ -26,7 +26,7 @@ struct Search<'a> {
 /// Each try has a job of its own, so that none inherits anything from another.
 async fn run_alone(site: &Site, findings: &Findings, case: &Case) -> Step {
     let (spec, need) = site.place(case, findings).map_err(Halt::Skip)?;
-    Job::start(site, &spec).await?.run(task(case), site.options.timeout + need.allowance()).await
+    Job::start(site, &spec).await?.run(task(case), need.patience(case, site.options.timeout)).await
 }
 
 /// `Err` tells how a case that does not fail ended.

@@ -39,6 +39,7 @@ pub struct Site {
     /// Which MPI it is and the file that holds its code, once a probe has told.
     pub(super) mpi: OnceCell<(Product, PathBuf)>,
     pub(super) launcher_settings: Settings,
+    found_mpiexec: OnceCell<PathBuf>,
     manifests: BTreeMap<Api, Manifest>,
 }
 
@@ -60,6 +61,7 @@ impl Site {
             manifests: manifests.map(|api| (api, stack.manifest(api))).collect(),
             resident: Cell::new(0),
             mpi: OnceCell::new(),
+            found_mpiexec: options.mpiexec.clone().map_or_else(OnceCell::new, OnceCell::from),
             stack,
             options,
             host,
@@ -74,7 +76,8 @@ impl Site {
     /// A wrapper library has no launcher beside it, but the library that it wraps has.
     pub fn mpiexec(&self) -> Option<PathBuf> {
         let mut libraries = self.stack.mpi.iter().map(|it| &it.path).chain(self.mpi.get().map(|(_, path)| path));
-        self.options.mpiexec.clone().or_else(|| libraries.find_map(|library| settings::mpiexec(library)))
+        let found = self.found_mpiexec.get().cloned().or_else(|| libraries.find_map(|it| settings::mpiexec(it)))?;
+        Some(self.found_mpiexec.get_or_init(|| found).clone())
     }
 
     pub fn memory_budget(&self) -> u64 {

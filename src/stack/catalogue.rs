@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Api, Collective, Label, Tuning};
+use crate::case::{Api, Collective, Flow, Label, Tuning};
 use crate::suite::{Algorithm, Product, Settings};
 
 /// A control variable of an MPI, or one of UCC's tables of algorithms.
@@ -138,7 +138,7 @@ fn open_mpi(variable: &Variable, variables: &[Variable]) -> Option<Vec<Algorithm
             blocking: Some(blocking),
             inter: false,
             only_size: (choice == "two_proc").then_some(2),
-            keeps_order: choice.contains("linear") || choice.contains("in-order"),
+            keeps_order: collective.flow() == Flow::Scan || choice.contains("linear") || choice.contains("in-order"),
             settings: tunings(
                 &base,
                 &existing(radix, variables, "OMPI_MCA_"),
@@ -206,7 +206,7 @@ fn mpich(variable: &Variable, variables: &[Variable]) -> Option<Vec<Algorithm>> 
                 blocking: Some(blocking),
                 inter: scope == "INTER",
                 only_size: None,
-                keeps_order: false,
+                keeps_order: collective.flow() == Flow::Scan || choice.contains("noncommutative"),
                 settings: tunings(&base, &tunable("_KVAL"), &tunable("_CHUNK_SIZE"), decimal),
             }
         });

@@ -16,6 +16,7 @@ const READ_WRITE: ProtFlags = ProtFlags::PROT_READ.union(ProtFlags::PROT_WRITE);
 const HUGE_PAGE: usize = 2 << 20;
 /// Times the data's period, this is the size of the file behind a mirror. It is a multiple of every page size.
 const MIRROR_UNIT: usize = 64 << 10;
+const GROWTH: usize = 16;
 
 pub enum Backing {
     Private,
@@ -32,29 +33,61 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// Untouched pages cost no memory.
-    pub fn new(len: usize, backing: Backing) -> nix::Result<Self> {
+    fn reserve(len: usize) -> nix::Result<Self> {
         let len = len.max(1).next_multiple_of(page_size());
         let reserved_len = len + HUGE_PAGE + 2 * page_size();
         let lazy = MapFlags::MAP_PRIVATE | MapFlags::MAP_NORESERVE;
         // SAFETY: a fresh mapping, in which the aligned start leaves a page on each side.
-        let mapping = unsafe {
+        unsafe {
             let reserved =
                 mmap_anonymous(None, NonZeroUsize::MIN.saturating_add(reserved_len - 1), ProtFlags::PROT_NONE, lazy)?;
             let skipped = (reserved.addr().get() + page_size()).next_multiple_of(HUGE_PAGE) - reserved.addr().get();
-            Mapping { reserved, reserved_len, start: reserved.byte_add(skipped), len }
-        };
+            Ok(Mapping { reserved, reserved_len, start: reserved.byte_add(skipped), len })
+        }
+    }
+
+    /// Untouched pages cost no memory.
+    pub fn new(len: usize, backing: Backing) -> nix::Result<Self> {
+        let mapping = Mapping::reserve(len)?;
+        let len = mapping.len;
         match backing {
             Backing::Private => mapping.protect(true)?,
             Backing::Huge => {
                 mapping.protect(true)?;
-                // SAFETY: advice on this mapping's own range. A kernel without huge pages refuses it, which is fine.
-                let _ = unsafe { madvise(mapping.start, len, MmapAdvise::MADV_HUGEPAGE) };
+                mapping.advise(0..len, MmapAdvise::MADV_HUGEPAGE);
             }
             Backing::Shared => mapping.overlay(0..len, &sized(memory_file()?, len)?, MapFlags::empty())?,
             Backing::File(file) => mapping.overlay(0..len, &sized(file, len)?, MapFlags::empty())?,
         }
         Ok(mapping)
+    }
+
+    /// Huge pages, with address space behind them to grow into.
+    pub fn growable(len: usize) -> nix::Result<Self> {
+        let mut mapping = Mapping::reserve(len.saturating_mul(GROWTH))?;
+        mapping.advise(0..mapping.len, MmapAdvise::MADV_HUGEPAGE);
+        mapping.len = 0;
+        mapping.resize(len).map(|()| mapping)
+    }
+
+    /// Keeps the pages that stay, which spares touching them afresh, and frees the others.
+    pub fn resize(&mut self, len: usize) -> nix::Result<()> {
+        let len = len.next_multiple_of(HUGE_PAGE);
+        if len + HUGE_PAGE + 2 * page_size() > self.reserved_len {
+            return Err(nix::Error::ENOMEM);
+        }
+        if len < self.len {
+            self.advise(len..self.len, MmapAdvise::MADV_DONTNEED);
+            // SAFETY: the range is this mapping's own, and nothing refers to a mapping that is borrowed mutably.
+            unsafe { mprotect(self.start.byte_add(len), self.len - len, ProtFlags::PROT_NONE)? };
+        }
+        self.len = len;
+        self.protect(true)
+    }
+
+    fn advise(&self, range: Range<usize>, advice: MmapAdvise) {
+        // SAFETY: the range is this mapping's own. A kernel without huge pages refuses that advice, which is fine.
+        let _ = unsafe { madvise(self.start.byte_add(range.start), range.len(), advice) };
     }
 
     pub fn start(&self) -> *mut u8 {

@@ -19,12 +19,16 @@ pub struct Pool(RefCell<Vec<Mapping>>);
 impl Pool {
     fn take(&self, len: usize) -> nix::Result<Mapping> {
         let mut free = self.0.borrow_mut();
-        let size =
-            if len > BIG { len.next_multiple_of(BIG / 8) + BIG / 8 } else { len.next_power_of_two().max(1 << 16) };
-        if let Some(index) = free.iter().position(|it| (len..=size + size / 64).contains(&it.len())) {
-            return Ok(free.swap_remove(index));
+        if len > BIG {
+            let kept = free.iter().position(|it| it.len() > BIG).map(|index| free.swap_remove(index));
+            let resized = kept.and_then(|mut mapping| mapping.resize(len).ok().map(|()| mapping));
+            return resized.map_or_else(|| Mapping::growable(len), Ok);
         }
-        Mapping::new(size, if len > BIG { Backing::Huge } else { Backing::Private })
+        let size = len.next_power_of_two().max(1 << 16);
+        match free.iter().position(|it| it.len() == size) {
+            Some(index) => Ok(free.swap_remove(index)),
+            None => Mapping::new(size, Backing::Private),
+        }
     }
 
     /// Frees what the running case has not taken, so that it does not count against that case's memory.
