@@ -103,6 +103,17 @@ defects:
     reason: UCC frees its UCP configuration twice when it cannot create a worker.
     reproducer: ucc_worker_failure_double_free.c
 
+  - id: ucc_asymmetric_v_copies_counts_as_bytes
+    library: ucc
+    from: 1.8.0
+    where:
+      - {collective: [gatherv, scatterv], type: [int32, float64], src: [host, pinned], dst: [cuda, managed]}
+      - {collective: [gatherv, scatterv], type: [int32, float64], src: cuda, dst: [host, pinned, managed]}
+      - {collective: [gatherv, scatterv], type: [int32, float64], src: managed, dst: [host, pinned, cuda]}
+    kinds: [wrong_result]
+    reason: A gatherv or scatterv between two memory types copies as many bytes as it has elements.
+    reproducer: ucc_asymmetric_v_copies_counts_as_bytes.c
+
   - id: openmpi_self_alltoallw_displacement
     library: openmpi
     from: 4.1.2
@@ -264,15 +275,6 @@ defects:
     reason: MPI_MAX and MPI_MIN compare MPI_UNSIGNED_LONG as signed.
     reproducer: openmpi_unsigned_long_is_signed.c
 
-  - id: mpich_noncommutative_reduce_scatter_holes
-    library: mpich
-    from: 4.0.2
-    suite: [test_mpi_reduce_scatter, test_mpi_reduce_scatter_block]
-    where: {op: user_compose, type: [vector, indexed, struct, padded, lower_bound, negative_bound], ranks: [1, 2, 4, 8, 16]}
-    kinds: [crash, wrong_result, out_of_bounds, hang]
-    reason: A non-commutative reduce-scatter on a power of two of ranks steps through its buffers by the true extent.
-    reproducer: mpich_noncommutative_reduce_scatter_holes.c
-
   - id: mpich_reduce_lower_bound
     library: mpich
     from: 4.3.2
@@ -308,15 +310,6 @@ defects:
     kinds: [crash, error_status, hang, wrong_result]
     reason: A large allgatherv cuts its blocks by each rank's own type, so matching signatures of different types disagree.
     reproducer: mpich_ring_allgatherv_mixes_types.c
-
-  - id: mpich_inter_gather_mixes_types
-    library: mpich
-    from: 4.0.2
-    suite: test_mpi_gather
-    where: {via: inter, flat: odd_ranks}
-    kinds: [wrong_result]
-    reason: An intercommunicator gather picks its algorithm differently on the two sides when their types differ.
-    reproducer: mpich_inter_gather_mixes_types.c
 
   - id: mpich_persistent_gather_stale
     library: mpich
@@ -474,13 +467,162 @@ defects:
     reason: A persistent reduce_scatter_block on an intercommunicator goes wrong when it is started again.
     reproducer: mpich_persistent_inter_reduce_scatter.c
 
-  - id: ucc_asymmetric_v_copies_counts_as_bytes
-    library: ucc
-    from: 1.8.0
+  - id: mpich_sched_auto_does_nothing
+    library: mpich
+    from: 4.3.2
+    where: {algorithm: sched_auto}
+    kinds: [wrong_result, contract]
+    reason: With sched_auto asked for by name, a nonblocking collective completes without doing anything.
+    reproducer: mpich_sched_auto_does_nothing.c
+
+  - id: mpich_brucks_lower_bound
+    library: mpich
+    from: 4.0.2
+    where: {collective: [allgather, allgatherv, alltoall], algorithm: [k_brucks, tsp_brucks], type: [lower_bound, negative_bound]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The radix-k Bruck algorithms corrupt the heap for a type with a lower bound.
+    reproducer: mpich_brucks_lower_bound.c
+
+  - id: mpich_tsp_exchange_lower_bound
+    library: mpich
+    from: 4.0.2
     where:
-      - {collective: [gatherv, scatterv], type: [int32, float64], src: [host, pinned], dst: [cuda, managed]}
-      - {collective: [gatherv, scatterv], type: [int32, float64], src: cuda, dst: [host, pinned, managed]}
-      - {collective: [gatherv, scatterv], type: [int32, float64], src: managed, dst: [host, pinned, cuda]}
+      - {collective: [allgather, allgatherv, alltoall], algorithm: tsp_ring, type: [lower_bound, negative_bound]}
+      - {collective: alltoall, algorithm: tsp_scattered, type: [lower_bound, negative_bound]}
+      - {collective: [alltoallv, alltoallw], algorithm: tsp_inplace, type: [lower_bound, negative_bound]}
+      - {collective: [gather, scatter], algorithm: tsp_tree, type: [lower_bound, negative_bound]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The tsp algorithms that move data through a scratch buffer corrupt the heap for a type with a lower bound.
+    reproducer: mpich_tsp_exchange_lower_bound.c
+
+  - id: mpich_tsp_reduction_lower_bound
+    library: mpich
+    from: 4.0.2
+    where:
+      - {collective: allreduce, algorithm: [tsp_recexch_single_buffer, tsp_recexch_multiple_buffer, tsp_recexch_reduce_scatter_recexch_allgatherv, tsp_ring], type: [lower_bound, negative_bound]}
+      - {collective: [reduce_scatter, reduce_scatter_block], algorithm: tsp_recexch, type: [lower_bound, negative_bound]}
+      - {collective: scan, algorithm: tsp_recursive_doubling, type: [lower_bound, negative_bound]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The tsp reductions corrupt the heap for a type with a lower bound.
+    reproducer: mpich_tsp_reduction_lower_bound.c
+
+  - id: mpich_forced_allreduce_lower_bound
+    library: mpich
+    from: 4.0.2
+    where: {collective: allreduce, algorithm: [tree, ring, recexch, k_reduce_scatter_allgather, release_gather], type: [lower_bound, negative_bound]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The tree, ring and recursive-exchange allreduce corrupt the heap for a type with a lower bound.
+    reproducer: mpich_forced_allreduce_lower_bound.c
+
+  - id: mpich_recexch_allgather_mixes_types
+    library: mpich
+    from: 4.0.2
+    where: {collective: [allgather, allgatherv], algorithm: [recexch_doubling, recexch_halving, tsp_recexch_doubling, tsp_recexch_halving], flat: [send, recv], in_place: false, type: [vector, padded, lower_bound, negative_bound]}
+    kinds: [wrong_result, out_of_bounds, crash]
+    reason: The recursive-exchange allgather(v) reads the source with the receive type.
+    reproducer: mpich_recexch_allgather_mixes_types.c
+
+  - id: mpich_brucks_allgatherv_displacements
+    library: mpich
+    from: 4.0.2
+    where: {collective: allgatherv, algorithm: tsp_brucks, layout: [gaps, reversed]}
+    kinds: [wrong_result, out_of_bounds, crash]
+    reason: The tsp_brucks allgatherv ignores its displacements.
+    reproducer: mpich_brucks_allgatherv_displacements.c
+
+  - id: mpich_brucks_alltoall_mixes_types
+    library: mpich
+    from: 4.0.2
+    where: {collective: alltoall, algorithm: [k_brucks, tsp_brucks], flat: odd_ranks, type: [vector, padded, lower_bound, negative_bound]}
     kinds: [wrong_result]
-    reason: A gatherv or scatterv between two memory types copies as many bytes as it has elements.
-    reproducer: ucc_asymmetric_v_copies_counts_as_bytes.c
+    reason: The radix-k Bruck alltoall sends the holes of a type, so ranks with different types disagree.
+    reproducer: mpich_brucks_alltoall_mixes_types.c
+
+  - id: mpich_ring_alltoall_mixes_types
+    library: mpich
+    from: 4.0.2
+    where: {collective: alltoall, algorithm: tsp_ring, flat: [send, recv], in_place: false, type: [vector, padded, lower_bound, negative_bound]}
+    kinds: [wrong_result, out_of_bounds]
+    reason: The tsp_ring alltoall misplaces blocks when its send and receive types differ in extent.
+    reproducer: mpich_ring_alltoall_mixes_types.c
+
+  - id: mpich_recexch_barrier_leaves_early
+    library: mpich
+    from: 4.0.2
+    where: {collective: barrier, algorithm: tsp_recexch, ranks: 3..}
+    kinds: [contract]
+    reason: The tsp_recexch barrier can complete before every rank has entered, where the ranks are no power of its radix.
+    reproducer: mpich_recexch_barrier_leaves_early.c
+
+  - id: mpich_flat_inter_ibcast_root
+    library: mpich
+    from: 4.0.2
+    where:
+      - {collective: bcast, via: inter, algorithm: [nb, sched_flat], root: 1, ranks: 4..}
+      - {collective: bcast, via: inter, algorithm: [nb, sched_flat], root: 2..}
+    kinds: [wrong_result, crash, hang]
+    reason: The flat nonblocking bcast on an intercommunicator spreads the data from the root's number in the other group, not from rank 0.
+    reproducer: mpich_flat_inter_ibcast_root.c
+
+  - id: mpich_scatterv_ibcast_root
+    library: mpich
+    from: 4.0.2
+    where: {collective: bcast, algorithm: [tsp_scatterv_recexch_allgatherv, tsp_scatterv_ring_allgatherv], root: 1.., count: 1..}
+    kinds: [error_status, wrong_result, crash]
+    reason: The tsp_scatterv bcasts mix up real and root-relative ranks when the root is not 0.
+    reproducer: mpich_scatterv_ibcast_root.c
+
+  - id: mpich_pipelined_bcast_mixes_types
+    library: mpich
+    from: 4.0.2
+    where: {collective: bcast, algorithm: [tsp_tree, tsp_ring, tsp_smp, tree, pipelined_tree], flat: odd_ranks, tuning: [few_fragments, many_fragments]}
+    kinds: [error_status, wrong_result, hang]
+    reason: A pipelined bcast cuts its data by each rank's own type, so matching signatures of different types disagree.
+    reproducer: mpich_pipelined_bcast_mixes_types.c
+
+  - id: mpich_tree_igather_one_rank
+    library: mpich
+    from: 4.0.2
+    where: {collective: gather, algorithm: tsp_tree, ranks: 1, in_place: false}
+    kinds: [wrong_result]
+    reason: The tsp_tree gather copies nothing on one rank.
+    reproducer: mpich_tree_igather_one_rank.c
+
+  - id: mpich_noncommutative_reduce_scatter_unchecked
+    library: mpich
+    from: 4.0.2
+    where:
+      - {collective: reduce_scatter, algorithm: [noncommutative, sched_noncommutative], ranks: 2.., layout: [uneven, empty]}
+      - {collective: reduce_scatter, algorithm: noncommutative, ranks: [3, 5..7]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The noncommutative reduce_scatter needs equal blocks and a power of two of ranks, but does not fall back without them.
+    reproducer: mpich_noncommutative_reduce_scatter_unchecked.c
+
+  - id: mpich_recexch_reduce_scatter_one_rank
+    library: mpich
+    from: 4.0.2
+    where: {collective: [reduce_scatter, reduce_scatter_block], algorithm: tsp_recexch, ranks: 1, form: persistent}
+    kinds: [crash]
+    reason: A persistent tsp_recexch reduce-scatter crashes on one rank.
+    reproducer: mpich_recexch_reduce_scatter_one_rank.c
+
+  - id: mpich_noncommutative_reduce_scatter_holes
+    library: mpich
+    from: 4.0.2
+    suite: [test_mpi_reduce_scatter, test_mpi_reduce_scatter_block]
+    where:
+      - {op: user_compose, type: [vector, indexed, struct, padded, lower_bound, negative_bound], ranks: [1, 2, 4, 8, 16]}
+      - {algorithm: [noncommutative, sched_noncommutative], type: [vector, indexed, struct, padded, lower_bound, negative_bound], ranks: [1, 2, 4, 8, 16]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A non-commutative reduce-scatter on a power of two of ranks steps through its buffers by the true extent.
+    reproducer: mpich_noncommutative_reduce_scatter_holes.c
+
+  - id: mpich_inter_gather_mixes_types
+    library: mpich
+    from: 4.0.2
+    where:
+      - {collective: gather, via: inter, flat: [send, recv, odd_ranks], count: 128..}
+      - {collective: scatter, algorithm: nb, via: inter, flat: [send, recv, odd_ranks], count: 128..}
+    kinds: [wrong_result, hang]
+    reason: An intercommunicator gather picks its algorithm by the count and not the size, so sides with different types disagree.
+    reproducer: mpich_inter_gather_mixes_types.c

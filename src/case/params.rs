@@ -31,6 +31,13 @@ macro_rules! keys {
             pub fn copy(&mut self, key: Key, from: &Params) {
                 match key { $(Key::$key => self.$field = from.$field),+ }
             }
+
+            /// Resets the keys that `keep` refuses. It is unrolled, since a covering design calls it millions of times.
+            #[inline(always)]
+            pub fn retain(mut self, keep: impl Fn(Key) -> bool) -> Params {
+                $(if !keep(Key::$key) { self.$field = $default })+
+                self
+            }
         }
     };
 }

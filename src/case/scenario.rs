@@ -62,6 +62,7 @@ impl Kind {
     }
 
     /// Whether `key` means anything to a case of this kind with these parameters.
+    #[inline(always)]
     pub fn takes(self, key: Key, api: Api, params: &Params) -> bool {
         use Kind::*;
         let collective = params.collective;

@@ -18,6 +18,8 @@ pub struct Image {
     rank: u32,
     is_source: bool,
     rear_guard: usize,
+    /// Stretches of data that are further views of earlier pages, and so need no filling or checking of their own.
+    pub echoes: Vec<Range<usize>>,
 }
 
 enum Run<'a> {
@@ -40,7 +42,7 @@ impl Region {
 
 impl Image {
     pub fn new(region: Region, rank: u32, is_source: bool) -> Self {
-        Image { region, rank, is_source, rear_guard: GUARD }
+        Image { region, rank, is_source, rear_guard: GUARD, echoes: Vec::new() }
     }
 
     /// For a buffer that ends at an unmapped page.
@@ -94,7 +96,12 @@ impl Image {
                 _ => visit(gap.start..gap.start + GUARD, Run::Filler)
                     .or_else(|| visit(gap.end - GUARD..gap.end, Run::Filler)),
             };
-            found.or_else(|| visit(range, run?))
+            let echo = self.echoes.iter().find(|echo| range.contains(&echo.start));
+            found.or_else(|| match (run?, echo) {
+                (Run::Data(stream, offset), Some(echo)) => visit(range.start..echo.start, Run::Data(stream, offset))
+                    .or_else(|| visit(echo.end..range.end, Run::Data(stream, offset + echo.end - range.start))),
+                (run, _) => visit(range, run),
+            })
         };
         for &(block, content) in spans {
             let stream = match content {

@@ -49,6 +49,11 @@ fn decimal(number: u32) -> String {
     number.to_string()
 }
 
+/// MPICH's time grows with the square of a pipeline's length, so smaller chunks would look like a hang.
+fn at_least_a_mpich_chunk(bytes: u32) -> String {
+    bytes.max(384).to_string()
+}
+
 /// Splits `ibcast` from `bcast`. No collective's own name starts with `i`.
 fn collective_and_form(name: &str) -> Option<(Collective, bool)> {
     let plain = name.strip_prefix(['i', 'I']);
@@ -207,7 +212,7 @@ fn mpich(variable: &Variable, variables: &[Variable]) -> Option<Vec<Algorithm>> 
                 inter: scope == "INTER",
                 only_size: None,
                 keeps_order: collective.flow() == Flow::Scan || choice.contains("noncommutative"),
-                settings: tunings(&base, &tunable("_KVAL"), &tunable("_CHUNK_SIZE"), decimal),
+                settings: tunings(&base, &tunable("_KVAL"), &tunable("_CHUNK_SIZE"), at_least_a_mpich_chunk),
             }
         });
     Some(algorithms.filter(|it| !(it.inter && (collective.is_neighbor()))).collect())

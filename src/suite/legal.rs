@@ -20,10 +20,10 @@ macro_rules! require {
 
 /// Resets the keys that do not apply, and refuses what no specification allows.
 pub fn normalise(api: Api, kind: Kind, given: Params) -> Result<Params, &'static str> {
-    let mut params = given;
-    for &key in Key::ALL.iter().filter(|&&key| !kind.takes(key, api, &given)) {
-        params.copy(key, &Params::DEFAULT);
-    }
+    let mut params = given.retain(
+        #[inline(always)]
+        |key| kind.takes(key, api, &given),
+    );
     if matches!(kind, Kind::StackLoad | Kind::LibConfig | Kind::ContextConfig | Kind::WorkerFailure) {
         params.ranks = 1;
     }

@@ -34,9 +34,21 @@ pub fn parse<T: DeserializeOwned>(origin: &str, bytes: &[u8]) -> Result<Vec<T>> 
     };
     let text = str::from_utf8(bytes).map_err(|_| anyhow!("{origin} is not UTF-8 text; save it as UTF-8"))?;
     let documents = serde_saphyr::from_str_multiple_with_options(text, options);
-    let documents: Vec<T> = documents.map_err(|error| anyhow!("{origin}: {}", with_suggestion(error.to_string())))?;
+    let documents: Vec<T> = documents.map_err(|error| anyhow!("{origin}: {}", explain(error.to_string())))?;
     ensure!(!documents.is_empty(), "{origin} is empty");
     Ok(documents)
+}
+
+fn explain(message: String) -> String {
+    let Some((_, breach)) = message.split_once("budget breached: ") else { return with_suggestion(message) };
+    let place = breach.find(" at line").map_or("", |at| &breach[at..]);
+    if breach.starts_with("Depth") {
+        format!("over the limit of {MAX_DEPTH} levels of nesting{place}")
+    } else if breach.starts_with("Nodes") {
+        format!("over the limit of {MAX_NODES} values, with aliases expanded{place}")
+    } else {
+        format!("over a limit on YAML files: {breach}")
+    }
 }
 
 /// Adds the nearest field to serde's "unknown field `x`, expected one of a, b".

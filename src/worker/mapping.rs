@@ -113,16 +113,18 @@ impl Mapping {
     /// Maps one small file over and over across the whole pages of `range`, whose data repeats every `period` bytes.
     ///
     /// That is exact for a source. It would be unsound for a destination, which libraries use as scratch space.
-    pub fn mirror(&self, range: Range<usize>, period: usize) -> nix::Result<()> {
+    /// Returns the part that shows the file again.
+    pub fn mirror(&self, range: Range<usize>, period: usize) -> nix::Result<Option<Range<usize>>> {
         let size = MIRROR_UNIT * (period >> period.trailing_zeros());
         let (start, end) = (range.start.next_multiple_of(HUGE_PAGE), range.end.min(self.len) / HUGE_PAGE * HUGE_PAGE);
         if end < start + 2 * size {
-            return Ok(());
+            return Ok(None);
         }
         let file = sized(memory_file()?, size)?;
         (start..end)
             .step_by(size)
-            .try_for_each(|at| self.overlay(at..end.min(at + size), &file, MapFlags::MAP_POPULATE))
+            .try_for_each(|at| self.overlay(at..end.min(at + size), &file, MapFlags::MAP_POPULATE))?;
+        Ok(Some(start + size..end))
     }
 }
 

@@ -63,7 +63,7 @@ fn cannot(memory: Memory) -> impl Fn(nix::Error) -> Halt {
 
 impl<'a> Buffer<'a> {
     pub fn new(pool: &'a Pool, image: Image, memory: Memory, pattern: &Pattern) -> Step<Self> {
-        let image = if memory == Memory::PageEnd { image.without_rear_guard() } else { image };
+        let mut image = if memory == Memory::PageEnd { image.without_rear_guard() } else { image };
         let region: &Region = image.region();
         let (len, sparse) = (image.len(), region.bytes() > 4 * region.touched_bytes() + BIG as u64);
         // The least alignment that the type allows.
@@ -88,10 +88,8 @@ impl<'a> Buffer<'a> {
             Storage::Pooled(mapping) | Storage::Own(mapping) => mapping.start().wrapping_add(skew),
         };
         if let (Storage::Own(mapping), Memory::Host) = (&storage, memory) {
-            image
-                .periodic_ranges()
-                .try_for_each(|range| mapping.mirror(range, pattern.period_bytes()))
-                .map_err(cannot(memory))?;
+            let mirrored = image.periodic_ranges().map(|range| mapping.mirror(range, pattern.period_bytes()));
+            image.echoes = mirrored.filter_map(Result::transpose).collect::<Result<_, _>>().map_err(cannot(memory))?;
         }
         let device = memory.needs_gpu().then(|| Gpu::current()?.allocate(memory, len)).transpose()?;
         Ok(Buffer { pool, image, memory, storage: Some(storage), start, device })

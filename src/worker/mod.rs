@@ -9,6 +9,7 @@ mod memory;
 mod phase;
 mod probe;
 mod rank;
+mod rest;
 mod scenarios;
 mod trial;
 
@@ -49,7 +50,7 @@ pub fn main() -> Result<ExitCode> {
 
     phase::adopt(ranks.start);
     last_words::install();
-    let loaded = load::load(&setup);
+    let loaded = rest::during(|| load::load(&setup));
     last_words::install();
     let run = |rank, link| Rank::new(rank, link, &setup).run(&loaded);
     std::thread::scope(|scope| {
