@@ -60,3 +60,13 @@ scenarios:
     kind: one_sided
     profile: full
     matrix: {collective: [alltoall, alltoallv], ranks: [2, 5, 8], form: [blocking, persistent], type: [uint8, float64], count: [1, 33, 70000], width: [32, 64], repeat: 3}
+  handles:
+    kind: one_sided
+    profile: full
+    matrix: {collective: alltoall, ranks: [2, 5], type: [uint8, float64], count: [1, 70000], repeat: 3, handles: true}
+  # Ranks fetch their blocks in place of sending them.
+  gets:
+    kind: one_sided
+    profile: full
+    env: {UCC_TL_UCP_ALLTOALL_ONESIDED_ALG: get}
+    matrix: {collective: alltoall, ranks: [2, 5], type: [uint8, float64], count: [1, 70000], repeat: 3, handles: [false, true]}

@@ -101,7 +101,11 @@ fn ucc_matches_its_headers() {
     claims.extend(numbered("UCC_THREAD_", &THREAD_MODES, |index| index));
     let memory_types = MEMORY_TYPES.map(|it| it.to_string().replace("managed", "cuda_managed"));
     claims.extend(numbered("UCC_MEMORY_TYPE_", &memory_types, |index| index));
-    verify("reference", "ucc/api/ucc.h", "ucc", &claims);
+    let mut newest = claims.clone();
+    newest.extend(layouts! { CollArgs = "ucc_coll_args_t" { memory_handles: "src_memh" } });
+    newest.extend(constants!("UCC_": COLL_ARGS_FIELD_MEM_MAP_SRC_MEMH, COLL_ARGS_FIELD_MEM_MAP_DST_MEMH,
+        COLL_ARGS_FLAG_SRC_MEMH_GLOBAL, COLL_ARGS_FLAG_DST_MEMH_GLOBAL, MEM_MAP_MODE_EXPORT, MEM_MAP_MODE_IMPORT));
+    verify("reference", "ucc/api/ucc.h", "ucc", &newest);
     // Before 1.5 the arguments end where the memory handles begin.
     claims.iter_mut().find(|(c, _)| c == "sizeof(ucc_coll_args_t)").unwrap().1 =
         offset_of!(CollArgs, memory_handles).to_string();

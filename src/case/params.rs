@@ -83,6 +83,8 @@ keys! {
     Component component: Label = Label::DEFAULT,
     Algorithm algorithm: Label = Label::DEFAULT,
     Tuning tuning: Tuning = Tuning::Default,
+    /// Whether one-sided buffers are mapped with `ucc_mem_map`, and not when the context is made.
+    Handles handles: bool = false,
 }
 
 impl Params {

@@ -103,6 +103,8 @@ impl Kind {
             Key::Teams => on_teams && !plain,
             Key::ThreadMode => matches!(self, ThreadLevel | UcpLifecycle),
             Key::Component | Key::Algorithm | Key::Tuning => plain,
+            // An alltoallv would need its work buffer within the destination's mapping, which ucc.h does not say.
+            Key::Handles => self == OneSided && collective == super::Collective::Alltoall,
         }
     }
 }

@@ -64,8 +64,8 @@ pub fn program(case: &Case, origin: &Origin) -> Result<String> {
         "members": list(members),
         "carries_data": params.collective.carries_data(),
         "gpu": params.needs_gpu(),
-    "times_out": case.kind() == Kind::Timeout,
-    "one_sided": case.kind() == Kind::OneSided,
+        "times_out": case.kind() == Kind::Timeout,
+        "one_sided": case.kind() == Kind::OneSided,
         "data": data::describe(case, &plans, origin.seed),
         "call": call,
     });

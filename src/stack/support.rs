@@ -16,17 +16,20 @@ pub fn must_skip(version: Version, kind: Kind, params: &Params) -> Option<String
         Element::Float128 | Element::Float128Complex => !on_gpu,
         _ => true,
     };
-    let needs_1_4 = match kind {
-        Kind::ActiveSet if params.ranks > 2 => Some("active sets of more than two ranks"),
-        Kind::ActiveSet if params.tagged => Some("tags on active sets"),
-        _ if src.class() != dst.class() => Some("asymmetric memory"),
+    let novelty = match kind {
+        Kind::ActiveSet if params.ranks > 2 => Some(("active sets of more than two ranks", 4)),
+        Kind::ActiveSet if params.tagged => Some(("tags on active sets", 4)),
+        _ if params.handles => Some(("an alltoall on memory handles alone", 6)),
+        _ if src.class() != dst.class() => Some(("asymmetric memory", 4)),
         _ => None,
     };
-    match needs_1_4 {
+    match novelty {
         _ if collective.reduces() && !computable => {
             Some(format!("UCC does not compute {op} of {element} in this memory"))
         }
-        Some(feature) if version < Version(1, 4, 0) => Some(format!("UCC has {feature} from 1.4 on")),
+        Some((feature, minor)) if version < Version(1, minor, 0) => {
+            Some(format!("UCC has {feature} from 1.{minor} on"))
+        }
         _ => None,
     }
 }

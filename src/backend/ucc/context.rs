@@ -1,5 +1,6 @@
 //! A UCC context.
 
+use std::cell::Cell;
 use std::ptr::null_mut;
 
 use super::oob::Oob;
@@ -19,6 +20,8 @@ pub struct Context<'l> {
     pub(super) global: Option<(u32, &'l dyn OutOfBand)>,
     /// Only in a context with mapped memory. The library writes to it, from other ranks too.
     pub(super) work_buffer: Option<*mut [u64]>,
+    /// The addresses of the arrays of handles for source and destination, while buffers are mapped that way.
+    pub(super) memory_handles: Cell<Option<[usize; 2]>>,
     _oob: Option<Box<Oob<'l>>>,
 }
 
@@ -73,6 +76,7 @@ impl<'l> Context<'l> {
             handle,
             global: None,
             work_buffer: None,
+            memory_handles: Cell::new(None),
             _oob: None,
         })
     }

@@ -3,6 +3,7 @@
 
 mod config;
 mod context;
+mod mapped;
 mod oob;
 mod request;
 pub(super) mod sys;
@@ -15,6 +16,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use config::{ContextConfig, LibConfig};
 pub use context::Context;
+pub use mapped::MappedBuffers;
 pub use team::UccTeam;
 
 use super::Library;
@@ -23,6 +25,8 @@ use crate::stack::catalogue::Variable;
 
 pub struct Ucc {
     call: sys::Functions,
+    /// From 1.5 on.
+    mapping: Step<sys::MappingFunctions>,
 }
 
 /// `ucc_init` and `ucc_finalize` change global state without a lock.
@@ -33,7 +37,7 @@ fn exclusively() -> MutexGuard<'static, ()> {
 
 impl Ucc {
     pub fn new(library: Library) -> Step<Self> {
-        Ok(Ucc { call: sys::Functions::load(library)? })
+        Ok(Ucc { call: sys::Functions::load(library)?, mapping: sys::MappingFunctions::load(library) })
     }
 
     pub fn version(&self) -> Version {

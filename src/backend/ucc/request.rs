@@ -54,7 +54,7 @@ impl<'a> UccRequest<'a> {
     fn options(&self, Call { params, plan, slot, .. }: &Call, timeout: Option<f64>) -> sys::CollArgs {
         let bits =
             |choices: &[(bool, u64)]| choices.iter().filter(|(wanted, _)| *wanted).fold(0, |all, (_, bit)| all | bit);
-        let work_buffer = self.team.context.work_buffer;
+        let (work_buffer, handles) = (self.team.context.work_buffer, self.team.context.memory_handles.get());
         // Its root is a rank of the team, where the plan's is a position in the set.
         let active_set = self.team.size != params.ranks || (params.start, params.stride) != (0, 1);
         sys::CollArgs {
@@ -64,13 +64,15 @@ impl<'a> UccRequest<'a> {
                 (params.callback, sys::COLL_ARGS_FIELD_CB),
                 (work_buffer.is_some(), sys::COLL_ARGS_FIELD_GLOBAL_WORK_BUFFER),
                 (active_set, sys::COLL_ARGS_FIELD_ACTIVE_SET),
+                (handles.is_some(), sys::COLL_ARGS_FIELD_MEM_MAP_SRC_MEMH | sys::COLL_ARGS_FIELD_MEM_MAP_DST_MEMH),
             ]),
             flags: bits(&[
                 (plan.in_place, sys::COLL_ARGS_FLAG_IN_PLACE),
                 (params.form == Form::Persistent, sys::COLL_ARGS_FLAG_PERSISTENT),
                 (params.width == 64, sys::COLL_ARGS_FLAG_COUNT_64BIT | sys::COLL_ARGS_FLAG_DISPLACEMENTS_64BIT),
                 (timeout.is_some(), sys::COLL_ARGS_FLAG_TIMEOUT),
-                (work_buffer.is_some(), sys::COLL_ARGS_FLAG_MEM_MAPPED_BUFFERS),
+                (work_buffer.is_some() || handles.is_some(), sys::COLL_ARGS_FLAG_MEM_MAPPED_BUFFERS),
+                (handles.is_some(), sys::COLL_ARGS_FLAG_SRC_MEMH_GLOBAL | sys::COLL_ARGS_FLAG_DST_MEMH_GLOBAL),
             ]),
             coll_type: 1 << sys::number(&sys::COLLECTIVES, params.collective),
             op: sys::number(&sys::OPS, params.op),
@@ -83,6 +85,7 @@ impl<'a> UccRequest<'a> {
             active_set_start: params.start.into(),
             active_set_stride: params.stride.into(),
             active_set_size: params.ranks.into(),
+            memory_handles: handles.unwrap_or_default(),
             ..<_>::default()
         }
     }

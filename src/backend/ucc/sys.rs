@@ -37,12 +37,18 @@ pub const COLL_ARGS_FIELD_TAG: u64 = 1 << 1;
 pub const COLL_ARGS_FIELD_CB: u64 = 1 << 2;
 pub const COLL_ARGS_FIELD_GLOBAL_WORK_BUFFER: u64 = 1 << 3;
 pub const COLL_ARGS_FIELD_ACTIVE_SET: u64 = 1 << 4;
+pub const COLL_ARGS_FIELD_MEM_MAP_SRC_MEMH: u64 = 1 << 5;
+pub const COLL_ARGS_FIELD_MEM_MAP_DST_MEMH: u64 = 1 << 6;
 pub const COLL_ARGS_FLAG_IN_PLACE: u64 = 1;
 pub const COLL_ARGS_FLAG_PERSISTENT: u64 = 1 << 1;
 pub const COLL_ARGS_FLAG_COUNT_64BIT: u64 = 1 << 2;
 pub const COLL_ARGS_FLAG_DISPLACEMENTS_64BIT: u64 = 1 << 3;
 pub const COLL_ARGS_FLAG_TIMEOUT: u64 = 1 << 6;
 pub const COLL_ARGS_FLAG_MEM_MAPPED_BUFFERS: u64 = 1 << 7;
+pub const COLL_ARGS_FLAG_SRC_MEMH_GLOBAL: u64 = 1 << 8;
+pub const COLL_ARGS_FLAG_DST_MEMH_GLOBAL: u64 = 1 << 9;
+pub const MEM_MAP_MODE_EXPORT: c_int = 0;
+pub const MEM_MAP_MODE_IMPORT: c_int = 1;
 pub const GENERIC_DT_OPS_FIELD_FLAGS: u64 = 1;
 pub const GENERIC_DT_OPS_FLAG_CONTIG: u64 = 1;
 pub const GENERIC_DT_OPS_FLAG_REDUCE: u64 = 1 << 1;
@@ -318,4 +324,9 @@ functions!(Functions {
     ucc_collective_finalize(*mut Status) -> Status;
     ucc_dt_create_generic(*const GenericDtOps, *mut c_void, *mut u64) -> Status;
     ucc_dt_destroy(u64);
+});
+
+functions!(MappingFunctions {
+    ucc_mem_map(Handle, c_int, *const MemMapParams, *mut usize, *mut Handle) -> Status;
+    ucc_mem_unmap(*mut Handle) -> Status;
 });

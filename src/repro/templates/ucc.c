@@ -16,7 +16,9 @@
 typedef ucc_coll_req_h request_t;
 static ucc_context_h context;
 static ucc_team_h team;
-{% if one_sided %}
+{% if p.handles %}
+static ucc_mem_map_mem_h exported[2], handles[2][RANKS];
+{% elif one_sided %}
 static long work_buffer[512];
 {% endif %}
 
@@ -67,6 +69,25 @@ static void share(double *value, int from)
     double all[WORLD];
     gather(1, *value, all);
     *value = all[from];
+}
+{% endif %}
+{% if p.handles %}
+
+/* Exports one buffer, and imports every rank's handle to it. */
+static void map(int which)
+{
+    static char own[4096], all[RANKS][sizeof own];
+    ucc_mem_map_params_t params = {&(ucc_mem_map_t){allocate(which), bytes[which][rank]}, 1};
+    size_t size;
+    void *request;
+    REQUIRE(ucc_mem_map(context, UCC_MEM_MAP_MODE_EXPORT, &params, &size, &exported[which]) == UCC_OK && size <= sizeof own);
+    oob_post(memcpy(own, exported[which], size), all, sizeof own, &channels[1], &request);
+    while (oob_test(request) != UCC_OK)
+        ucc_context_progress(context);
+    for (int i = 0; i < RANKS; i++) {
+        handles[which][i] = memcpy(malloc(size = sizeof own), all[i], sizeof own);
+        REQUIRE(ucc_mem_map(context, UCC_MEM_MAP_MODE_IMPORT, &params, &size, &handles[which][i]) == UCC_OK);
+    }
 }
 {% endif %}
 {% if data.derived %}
@@ -124,7 +145,11 @@ static void prepare(char *src, char *dst, int k, request_t *request)
 {% for line in call.lines %}
     {{ line }}
 {% endfor %}
-{% if one_sided %}
+{% if p.handles %}
+    args.mask |= UCC_COLL_ARGS_FIELD_MEM_MAP_SRC_MEMH | UCC_COLL_ARGS_FIELD_MEM_MAP_DST_MEMH;
+    args.flags |= UCC_COLL_ARGS_FLAG_SRC_MEMH_GLOBAL | UCC_COLL_ARGS_FLAG_DST_MEMH_GLOBAL;
+    args.src_memh.global_memh = handles[SRC], args.dst_memh.global_memh = handles[DST];
+{% elif one_sided %}
     args.mask |= UCC_COLL_ARGS_FIELD_GLOBAL_WORK_BUFFER, args.global_work_buffer = work_buffer;
 {% endif %}
 {% if p.tagged %}
@@ -218,7 +243,7 @@ static int launch(char *program)
     ucc_context_config_h context_config;
     ucc_lib_params_t lib_params = {.mask = UCC_LIB_PARAM_FIELD_THREAD_MODE, .thread_mode = UCC_THREAD_{{ "MULTIPLE" if p.job == "threads" else "SINGLE" }}};
     ucc_context_params_t context_params = {.mask = UCC_CONTEXT_PARAM_FIELD_OOB, .oob = oob(0, world_rank, WORLD)};
-{% if one_sided %}
+{% if one_sided and not p.handles %}
     ucc_mem_map_t segments[] = {{ "{{" }}allocate(SRC), bytes[SRC][rank]}, {allocate(DST), bytes[DST][rank]}, {work_buffer, sizeof work_buffer}};
     context_params.mask |= UCC_CONTEXT_PARAM_FIELD_MEM_PARAMS, context_params.mem_params = (ucc_mem_map_params_t){segments, 3};
 {% endif %}
@@ -242,7 +267,7 @@ static int launch(char *program)
 {% else %}
         team_params.mask |= UCC_TEAM_PARAM_FIELD_OOB;
 {% endif %}
-{% if one_sided %}
+{% if one_sided and not p.handles %}
         team_params.mask |= UCC_TEAM_PARAM_FIELD_FLAGS, team_params.flags = UCC_TEAM_FLAG_COLL_WORK_BUFFER;
 {% endif %}
         ucc_status_t status = ucc_team_create_post(&context, 1, &team_params, &team);
@@ -250,9 +275,19 @@ static int launch(char *program)
             ucc_context_progress(context), sched_yield();
         REQUIRE(status == UCC_OK);
     }
+{% if p.handles %}
+    map(SRC), map(DST);
+{% endif %}
     if (rank {{ "== 0) /* No other rank joins, so it has to time out. */" if times_out else ">= 0)" }}
         run();
     double all[WORLD];
     gather(0, 0, all);
+{% if p.handles %}
+    for (int which = SRC; which <= DST; which++) {
+        for (int i = 0; i < RANKS; i++)
+            REQUIRE(ucc_mem_unmap(&handles[which][i]) == UCC_OK);
+        REQUIRE(ucc_mem_unmap(&exported[which]) == UCC_OK);
+    }
+{% endif %}
     _exit(0);
 {% endblock %}

@@ -3,14 +3,14 @@
 use super::teams::{TeamScenarios, on_threads, whole_world};
 use super::{misplaced, ucc_lifecycle};
 use crate::backend::cuda::Gpu;
-use crate::backend::ucc::{Context, ContextConfig, Lib, Ucc, UccTeam};
+use crate::backend::ucc::{Context, ContextConfig, Lib, MappedBuffers, Ucc, UccTeam};
 use crate::backend::{Address, Session, SharedTeam, Team};
 use crate::case::{FailureKind, Halt, JobKind, Kind, Step, ThreadMode};
 use crate::protocol::{Purpose, Task};
 use crate::worker::load::{self, Loaded};
 use crate::worker::phase::Phase;
 use crate::worker::rank::Rank;
-use crate::worker::trial::Exchange;
+use crate::worker::trial::{Exchange, Trial};
 
 const TIMEOUT_SECONDS: f64 = 0.2;
 
@@ -77,18 +77,29 @@ impl<'a> UccRank<'a> {
         lib.finalize().and(verdict)
     }
 
+    fn one_sided(&self, Task { params, .. }: &Task, trial: &Trial) -> Step {
+        let (peers, call) = (self.rank.everyone(), trial.call());
+        let buffers = call.src.zip(call.dst).map(<[_; 2]>::from).ok_or(misplaced(Kind::OneSided))?;
+        let exchange = |team: &UccTeam| {
+            Exchange { fenced: true, ..Exchange::new(params, vec![(trial, team)], Some(&peers)) }.run()
+        };
+        if !params.handles {
+            return self.with_world(ThreadMode::Single, &buffers, |_, _, team| exchange(team));
+        }
+        self.with_world(ThreadMode::Single, &[], |_, context, team| {
+            let mapped = MappedBuffers::map(context, buffers, |own| peers.gather(own, &|| context.progress()))?;
+            exchange(team)?;
+            mapped.unmap()
+        })
+    }
+
     fn run(&self, task: &Task) -> Step {
         let (params, peers) = (&task.params, self.rank.everyone());
         let trial = self.rank.bench.trial(params, task.salt, peers.position, 0)?;
         let single =
             |body: &dyn Fn(&UccTeam) -> Step| self.with_world(ThreadMode::Single, &[], |_, _, team| body(team));
         match task.kind {
-            Kind::OneSided => {
-                let mapped: Vec<_> = trial.src.iter().chain(&trial.dst).map(|buffer| buffer.address()).collect();
-                self.with_world(ThreadMode::Single, &mapped, |_, _, team| {
-                    Exchange { fenced: true, ..Exchange::new(params, vec![(&trial, team)], Some(&peers)) }.run()
-                })
-            }
+            Kind::OneSided => self.one_sided(task, &trial),
             Kind::Timeout if peers.position == 0 => {
                 single(&|team| trial.fill(0).and_then(|()| team.expect_timeout(trial.call(), TIMEOUT_SECONDS)))
             }
