@@ -115,6 +115,8 @@ pub struct Facts {
     pub implementation: PathBuf,
     pub abi: Option<String>,
     pub multithreaded: Option<bool>,
+    /// Whether it is an MPI without the `_c` calls.
+    pub lacks_large_counts: bool,
     pub variables: Vec<Variable>,
     /// Why there is no GPU, if that was asked and there is none.
     pub no_gpu: Option<String>,

@@ -145,7 +145,7 @@ defects:
   - id: openmpi_nonblocking_reduce_lower_bound
     library: openmpi
     from: 4.1.2
-    where: {collective: reduce, type: [lower_bound, negative_bound], form: [nonblocking, persistent]}
+    where: {collective: reduce, ranks: 3.., type: [lower_bound, negative_bound], form: [nonblocking, persistent]}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: A nonblocking reduce misplaces its scratch buffer for a type with a lower bound.
     reproducer: openmpi_nonblocking_reduce_lower_bound.c
@@ -171,7 +171,7 @@ defects:
     library: openmpi
     from: 4.1.2
     suite: [test_mpi_alltoallv, test_mpi_alltoallw]
-    where: {form: [nonblocking, persistent], in_place: true, layout: empty}
+    where: {form: [nonblocking, persistent], ranks: 2.., count: 1.., in_place: true, layout: empty}
     kinds: [wrong_result, hang]
     reason: A nonblocking in-place alltoallv or alltoallw goes wrong when some blocks are empty.
     reproducer: openmpi_in_place_ialltoall_empty_rank.c
@@ -208,9 +208,10 @@ defects:
     from: 4.1.2
     suite: [test_mpi_bcast, test_mpi_allgather]
     where:
-      - {flat: [send, recv, odd_ranks], tuning: [few_fragments, many_fragments]}
-      - {flat: [send, recv, odd_ranks], algorithm: [scatter_allgather, scatter_allgather_ring, split_binary_tree]}
-      - {flat: [send, recv, odd_ranks], component: libnbc, algorithm: chain}
+      - {flat: [send, recv, odd_ranks], ranks: 2.., tuning: few_fragments, bytes: 40000..}
+      - {flat: [send, recv, odd_ranks], ranks: 2.., tuning: many_fragments, bytes: 96..}
+      - {flat: [send, recv, odd_ranks], ranks: 2.., count: 1.., algorithm: [scatter_allgather, scatter_allgather_ring, split_binary_tree]}
+      - {flat: [send, recv, odd_ranks], ranks: 2.., count: 1.., component: libnbc, algorithm: chain}
     kinds: [wrong_result, error_status, hang]
     reason: A bcast that splits its data does so by each rank's own type, so matching signatures of different types disagree.
     reproducer: openmpi_segmented_bcast_mixes_types.c
@@ -245,7 +246,11 @@ defects:
   - id: openmpi_ucc_falls_back_on_some_ranks
     library: openmpi
     from: 5.0.7
-    where: {component: ucc, flat: [send, recv, odd_ranks]}
+    where:
+      component: ucc
+      collective: [allgather, allgatherv, alltoall, alltoallv, bcast, gather, gatherv, scatter, scatterv]
+      ranks: 2..
+      flat: [send, recv, odd_ranks]
     kinds: [hang]
     reason: The ucc component hands a call to another component only on the ranks that have a derived type.
     reproducer: openmpi_ucc_falls_back_on_some_ranks.c
@@ -253,7 +258,7 @@ defects:
   - id: openmpi_ucc_empty_nonblocking
     library: openmpi
     from: 5.0.7
-    where: {component: ucc, count: 0, form: [nonblocking, persistent]}
+    where: {component: ucc, count: 0, form: nonblocking}
     kinds: [hang]
     reason: A nonblocking collective of no elements never completes in the ucc component, which waits for a callback.
     reproducer: openmpi_ucc_empty_nonblocking.c
@@ -329,14 +334,6 @@ defects:
     kinds: [crash]
     reason: A large in-place reduce to a root other than 0 crashes.
     reproducer: mpich_in_place_reduce_crash.c
-
-  - id: mpich_inter_ibcast
-    library: mpich
-    from: 4.0.2
-    where: {collective: bcast, via: inter, form: [nonblocking, persistent], bytes: 12Ki.., ranks: 5..}
-    kinds: [crash, wrong_result, out_of_bounds, hang]
-    reason: A large nonblocking or persistent bcast on an intercommunicator goes wrong.
-    reproducer: mpich_inter_ibcast.c
 
   - id: mpich_pack_pair_type
     library: mpich
@@ -549,20 +546,10 @@ defects:
   - id: mpich_recexch_barrier_leaves_early
     library: mpich
     from: 4.0.2
-    where: {collective: barrier, algorithm: tsp_recexch, ranks: 3..}
+    where: {collective: barrier, algorithm: tsp_recexch, ranks: 5..}
     kinds: [contract]
     reason: The tsp_recexch barrier can complete before every rank has entered, where the ranks are no power of its radix.
     reproducer: mpich_recexch_barrier_leaves_early.c
-
-  - id: mpich_flat_inter_ibcast_root
-    library: mpich
-    from: 4.0.2
-    where:
-      - {collective: bcast, via: inter, algorithm: [nb, sched_flat], root: 1, ranks: 4..}
-      - {collective: bcast, via: inter, algorithm: [nb, sched_flat], root: 2..}
-    kinds: [wrong_result, crash, hang]
-    reason: The flat nonblocking bcast on an intercommunicator spreads the data from the root's number in the other group, not from rank 0.
-    reproducer: mpich_flat_inter_ibcast_root.c
 
   - id: mpich_scatterv_ibcast_root
     library: mpich
@@ -575,7 +562,7 @@ defects:
   - id: mpich_pipelined_bcast_mixes_types
     library: mpich
     from: 4.0.2
-    where: {collective: bcast, algorithm: [tsp_tree, tsp_ring, tsp_smp, tree, pipelined_tree], flat: odd_ranks, tuning: [few_fragments, many_fragments]}
+    where: {collective: bcast, algorithm: [tsp_tree, tsp_ring, tsp_smp, tree, pipelined_tree], flat: odd_ranks, ranks: 2.., bytes: 384.., tuning: [few_fragments, many_fragments]}
     kinds: [error_status, wrong_result, hang]
     reason: A pipelined bcast cuts its data by each rank's own type, so matching signatures of different types disagree.
     reproducer: mpich_pipelined_bcast_mixes_types.c
@@ -626,3 +613,15 @@ defects:
     kinds: [wrong_result, hang]
     reason: An intercommunicator gather picks its algorithm by the count and not the size, so sides with different types disagree.
     reproducer: mpich_inter_gather_mixes_types.c
+
+  - id: mpich_inter_ibcast
+    library: mpich
+    from: 4.0.2
+    where:
+      - {collective: bcast, via: inter, form: [nonblocking, persistent], count: 1.., root: 1, ranks: 4..}
+      - {collective: bcast, via: inter, form: [nonblocking, persistent], count: 1.., root: 2..}
+      - {collective: bcast, via: inter, algorithm: nb, count: 1.., root: 1, ranks: 4..}
+      - {collective: bcast, via: inter, algorithm: nb, count: 1.., root: 2..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A nonblocking bcast on an intercommunicator spreads the data from the rank with the root's number, and not from rank 0, which has it.
+    reproducer: mpich_inter_ibcast.c

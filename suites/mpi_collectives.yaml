@@ -77,8 +77,20 @@ scenarios:
         in_place: [false, true]
         layout: *layouts
         flat: [none, send, recv, odd_ranks]
-        width: [32, 64]
         late: [false, true]
+  # Apart from `sizes`, since a library without these calls skips whole rows, and the other pairs in them.
+  large_count_variants:
+    kind: collective
+    profile: full
+    matrix: {collective: all, world: 7, ranks: 5, form: *forms, width: 64}
+    pairs:
+      - via: [default, inter]
+        root: [0, last]
+        type: [int32, vector]
+        op: [max, user_sum]
+        count: [1, 0, 2049]
+        in_place: [false, true]
+        layout: *layouts
   sweep:
     kind: collective
     profile: full

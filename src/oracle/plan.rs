@@ -191,8 +191,11 @@ impl Planner<'_> {
         let layout = if displaced { params.layout } else { Layout::Packed };
         let mut blocks: Vec<Block> = counts.iter().map(|count| Block { at: 0, count: count * scale }).collect();
         let (last, mut end) = (blocks.len().saturating_sub(1), 0);
+        // Displacements in bytes stay within an int only if the one large block lies last.
+        let large_first =
+            layout == Layout::Single && params.collective.is_typed_per_peer() && counts.first() > Some(&1);
         for step in 0..blocks.len() {
-            let block = &mut blocks[if layout == Layout::Reversed { last - step } else { step }];
+            let block = &mut blocks[if layout == Layout::Reversed || large_first { last - step } else { step }];
             block.at = match layout {
                 Layout::Gaps => end + 2 + step as u64 % 3,
                 Layout::Reversed => end + 1,

@@ -63,6 +63,9 @@ impl JobSpec {
                 "UCX 1.19 changed how a configuration is printed, and this UCC and its UCX lie on either side".into()
             );
         }
+        if params.width == 64 && findings.facts.get(&api).is_some_and(|it| it.lacks_large_counts) {
+            return Err("the library has no large-count (_c) calls".into());
+        }
         let purpose = match kind {
             Kind::ConcurrentTeams => Purpose::Session(ThreadMode::Multiple),
             Kind::ThreadLevel if api == Api::Mpi => Purpose::Session(params.thread_mode),

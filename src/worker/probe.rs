@@ -37,6 +37,8 @@ pub fn facts(loaded: &Loaded, setup: &Setup, inquiry: Inquiry) -> Step<Facts> {
         implementation,
         abi: None,
         multithreaded: None,
+        lacks_large_counts: matches!(loaded.backend, Backend::Mpi(_))
+            && loaded.library.address("MPI_Bcast_c").is_none(),
         variables: Vec::new(),
         no_gpu: match inquiry.gpu.then(Gpu::current) {
             Some(Err(Halt::Skip(reason))) => Some(reason),

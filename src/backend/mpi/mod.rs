@@ -176,12 +176,8 @@ impl Mpi {
     }
 }
 
-/// Whole families of calls are missing together, and read better as one reason.
+/// The persistent calls are missing together, and read better as one reason.
 fn missing(function: &str) -> Halt {
-    let what = match function {
-        _ if function.ends_with("_c") => "large-count (_c) calls",
-        _ if function.ends_with("_init") => "persistent collectives",
-        _ => function,
-    };
+    let what = if function.ends_with("_init") { "persistent collectives" } else { function };
     Halt::Skip(format!("the library has no {what}"))
 }
