@@ -302,7 +302,9 @@ defects:
     library: mpich
     from: 5.0.2
     suite: [test_mpi_gather, test_mpi_allgather]
-    where: {type: double_int, count: 2049..}
+    where:
+      - {type: double_int, count: 2049..}
+      - {type: double_int, count: 513.., ranks: 12..}
     kinds: [wrong_result, error_status]
     reason: A large gather of MPI_DOUBLE_INT loses elements, or calls its type invalid.
     reproducer: mpich_gather_pair_type.c
@@ -607,11 +609,9 @@ defects:
   - id: mpich_inter_gather_mixes_types
     library: mpich
     from: 4.0.2
-    where:
-      - {collective: gather, via: inter, flat: [send, recv, odd_ranks], count: 128..}
-      - {collective: scatter, algorithm: nb, via: inter, flat: [send, recv, odd_ranks], count: 128..}
+    where: {collective: [gather, scatter], via: inter, flat: [send, recv, odd_ranks], count: 64..}
     kinds: [wrong_result, hang]
-    reason: An intercommunicator gather picks its algorithm by the count and not the size, so sides with different types disagree.
+    reason: An intercommunicator gather or scatter picks its algorithm by the count and not the size, so sides with different types disagree.
     reproducer: mpich_inter_gather_mixes_types.c
 
   - id: mpich_inter_ibcast

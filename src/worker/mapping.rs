@@ -143,3 +143,34 @@ impl Drop for Mapping {
         let _ = unsafe { munmap(self.reserved, self.reserved_len) };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bytes(mapping: &mut Mapping) -> &mut [u8] {
+        // SAFETY: the mapping is readable and writable over its length.
+        unsafe { std::slice::from_raw_parts_mut(mapping.start(), mapping.len()) }
+    }
+
+    #[test]
+    fn resizing_keeps_the_pages_that_stay_and_frees_the_others() {
+        let mut mapping = Mapping::growable(2 * HUGE_PAGE).unwrap();
+        bytes(&mut mapping).fill(7);
+        mapping.resize(HUGE_PAGE).unwrap();
+        mapping.resize(3 * HUGE_PAGE).unwrap();
+        assert_eq!([0, 1, 2].map(|page| bytes(&mut mapping)[page * HUGE_PAGE]), [7, 0, 0]);
+        assert!(mapping.resize(2 * HUGE_PAGE * GROWTH + 1).is_err());
+    }
+
+    #[test]
+    fn the_echo_of_a_mirror_follows_from_what_is_written_outside_it() {
+        let (mut mapping, period) = (Mapping::new(5 * HUGE_PAGE + 99, Backing::Private).unwrap(), 3);
+        let echo = mapping.mirror(1..mapping.len(), period).unwrap().unwrap();
+        let memory = bytes(&mut mapping);
+        (0..echo.start).chain(echo.end..memory.len()).for_each(|at| memory[at] = (at % period) as u8);
+        assert!(
+            echo.len() > 3 * HUGE_PAGE && memory.iter().enumerate().all(|(at, &it)| usize::from(it) == at % period)
+        );
+    }
+}

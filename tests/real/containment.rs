@@ -1,5 +1,6 @@
 //! Signals to ranks and to the supervisor.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
@@ -113,6 +114,21 @@ fn a_killed_supervisor_leaves_no_process_and_the_next_run_clears_the_rest() {
         finish(on("reference", &["--case", "test_stack.ucp_load"]).env("TMPDIR", run.folder.path())).expect(0, &[]);
         run.scratch_folders() == 0
     });
+}
+
+#[test]
+fn a_crashed_mpich_job_leaves_no_files() {
+    let leftovers = || {
+        let entries = ["/dev/shm", "/tmp"].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+        names.filter(|name| name.starts_with("mpich_") || name.starts_with("hydra_")).collect::<HashSet<_>>()
+    };
+    let before = leftovers();
+    let crashing = "test_mpi_allreduce.sweep/type=lower_bound/op=user_sum/count=33/component=intra/algorithm=tree";
+    run(&mut on("mpich-5.0.2", &["--strict", "--case", crashing])).expect_one("crash", &[]);
+    // Another test may be running MPICH just now.
+    let new = &leftovers() - &before;
+    eventually(|| leftovers().is_disjoint(&new));
 }
 
 #[test]

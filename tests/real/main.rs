@@ -3,6 +3,8 @@
 mod conformance;
 mod containment;
 mod faults;
+#[cfg(feature = "slow")]
+mod full;
 mod harness;
 mod loading;
 mod reproducers;
