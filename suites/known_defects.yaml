@@ -114,6 +114,14 @@ defects:
     reason: A gatherv or scatterv between two memory types copies as many bytes as it has elements.
     reproducer: ucc_asymmetric_v_copies_counts_as_bytes.c
 
+  - id: ucc_reduce_count_overflow
+    library: ucc
+    from: 1.8.0
+    where: {collective: [reduce, allreduce], count: 4Gi..}
+    kinds: [wrong_result]
+    reason: A reduce or allreduce of more than 2^32 elements leaves half of its result wrong.
+    reproducer: ucc_reduce_count_overflow.c
+
   - id: openmpi_self_alltoallw_displacement
     library: openmpi
     from: 4.1.2
@@ -263,14 +271,6 @@ defects:
     reason: A nonblocking collective of no elements never completes in the ucc component, which waits for a callback.
     reproducer: openmpi_ucc_empty_nonblocking.c
 
-  - id: openmpi_adapt_count_overflow
-    library: openmpi
-    from: 4.1.2
-    where: {component: adapt, collective: bcast, count: 1Gi+1..}
-    kinds: [hang]
-    reason: The adapt component overflows an int on more than 2^30 elements.
-    reproducer: openmpi_adapt_count_overflow.c
-
   - id: openmpi_unsigned_long_is_signed
     library: openmpi
     from: 4.1.2
@@ -279,6 +279,35 @@ defects:
     kinds: [wrong_result]
     reason: MPI_MAX and MPI_MIN compare MPI_UNSIGNED_LONG as signed.
     reproducer: openmpi_unsigned_long_is_signed.c
+
+  - id: openmpi_reduce_scatter_total_overflow
+    library: openmpi
+    from: 4.1.2
+    where:
+      - {collective: reduce_scatter, form: blocking, layout: packed, count: 1Gi..}
+      - {collective: reduce_scatter, form: blocking, layout: single, count: 2Gi-1..}
+    kinds: [error_status]
+    reason: A blocking reduce_scatter fails when its counts add up to more than INT_MAX.
+    reproducer: openmpi_reduce_scatter_total_overflow.c
+
+  - id: openmpi_adapt_reduce_int_max
+    library: openmpi
+    from: 4.1.2
+    where: {component: adapt, collective: reduce, count: 2Gi-1}
+    kinds: [hang]
+    reason: The adapt component's reduce overflows an int when it rounds a count near INT_MAX up to whole segments.
+    reproducer: openmpi_adapt_reduce_int_max.c
+
+  - id: openmpi_adapt_count_overflow
+    library: openmpi
+    from: 4.1.2
+    where:
+      - {component: adapt, collective: bcast, count: 1Gi+1..}
+      - {component: adapt, collective: allreduce, form: blocking, count: 1Gi+1..}
+      - {component: adapt, collective: allgather, count: 512Mi+1..}
+    kinds: [hang]
+    reason: The adapt component overflows an int on more than 2^30 elements.
+    reproducer: openmpi_adapt_count_overflow.c
 
   - id: mpich_reduce_lower_bound
     library: mpich
