@@ -24,15 +24,15 @@ fn crosses(boundary: u64, memory: &str) {
     let counts = format!("/type=int32/*count={}", boundary / 4 + 1);
     let filter = format!("*big_count.block*{counts}*:*big_count.total*/type=int32/*count={}", boundary / 8 + 1);
     for (release, api) in NEWEST {
-        let results =
-            run(&mut on(release, &[api, "--profile=full", memory, "--where=form=blocking", "--filter", &filter]));
+        let results = run(&mut on(release, &[api, "--profile=full", memory, "--filter", &filter]));
         results.finished.expect(0, &[]);
         let collectives = |cases: Vec<&Value>| -> BTreeSet<String> {
             cases.iter().map(|case| case["params"]["collective"].as_str().unwrap().into()).collect()
         };
         let mut ran = collectives([results.with("pass"), results.with("known")].concat());
-        // UCC has none on a CPU.
+        // docs/suites.md gives the reasons.
         ran.extend((api == "--api=ucc").then(|| "scatter".into()));
+        ran.extend(["scan", "exscan"].into_iter().filter(|_| release.starts_with("mpich")).map(String::from));
         assert_eq!(ran, collectives(results.cases.iter().collect()), "{release}");
         assert_eq!(ran.len(), if api == "--api=ucc" { 13 } else { 21 });
     }
