@@ -153,7 +153,9 @@ defects:
   - id: openmpi_nonblocking_reduce_lower_bound
     library: openmpi
     from: 4.1.2
-    where: {collective: reduce, ranks: 3.., type: [lower_bound, negative_bound], form: [nonblocking, persistent]}
+    where:
+      - {collective: reduce, ranks: 3.., type: [lower_bound, negative_bound], form: [nonblocking, persistent]}
+      - {collective: reduce, ranks: 2, in_place: true, type: [lower_bound, negative_bound], form: [nonblocking, persistent]}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: A nonblocking reduce misplaces its scratch buffer for a type with a lower bound.
     reproducer: openmpi_nonblocking_reduce_lower_bound.c
