@@ -320,15 +320,6 @@ defects:
     reason: A blocking reduce corrupts the heap for a type with a lower bound.
     reproducer: mpich_reduce_lower_bound.c
 
-  - id: mpich_allreduce_lower_bound
-    library: mpich
-    from: 4.3.2
-    suite: test_mpi_allreduce
-    where: {type: [lower_bound, negative_bound], op: user_sum, form: blocking, count: 256..}
-    kinds: [crash, wrong_result, out_of_bounds, hang]
-    reason: A large blocking allreduce goes wrong for a type with a lower bound.
-    reproducer: mpich_allreduce_lower_bound.c
-
   - id: mpich_gather_pair_type
     library: mpich
     from: 5.0.2
@@ -656,3 +647,14 @@ defects:
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: A nonblocking bcast on an intercommunicator spreads the data from the rank with the root's number, and not from rank 0, which has it.
     reproducer: mpich_inter_ibcast.c
+
+  - id: mpich_allreduce_lower_bound
+    library: mpich
+    from: 4.3.2
+    suite: test_mpi_allreduce
+    where:
+      - {type: lower_bound, op: user_sum, form: blocking, ranks: 2.., count: 256..}
+      - {type: negative_bound, op: user_sum, form: blocking, ranks: 2.., count: 1..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: On a warm communicator a blocking allreduce goes wrong for a type with a lower bound.
+    reproducer: mpich_allreduce_lower_bound.c

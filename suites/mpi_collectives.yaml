@@ -91,6 +91,11 @@ scenarios:
         count: [1, 0, 2049]
         in_place: [false, true]
         layout: *layouts
+  # Derived types on the algorithms that a library turns to once a communicator is warm.
+  warm:
+    kind: collective
+    profile: full
+    matrix: {collective: [bcast, reduce, allreduce], ranks: [2, 3], type: [vector, padded, lower_bound, negative_bound], op: user_sum, count: [3, 4099], in_place: [false, true], repeat: 8}
   sweep:
     kind: collective
     profile: full
