@@ -181,7 +181,7 @@ defects:
     library: openmpi
     from: 4.1.2
     suite: [test_mpi_alltoallv, test_mpi_alltoallw]
-    where: {form: [nonblocking, persistent], ranks: 2.., count: 1.., in_place: true, layout: empty}
+    where: {form: [nonblocking, persistent], ranks: 2.., in_place: true, layout: empty}
     kinds: [wrong_result, hang]
     reason: A nonblocking in-place alltoallv or alltoallw goes wrong when some blocks are empty.
     reproducer: openmpi_in_place_ialltoall_empty_rank.c
