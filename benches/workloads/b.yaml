@@ -11,3 +11,4 @@ scenarios:
       form: [blocking, nonblocking]
       type: [int, float64_complex]
       bytes: 2Gi
+      in_place: true  # as its allreduce is

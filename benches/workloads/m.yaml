@@ -1,4 +1,4 @@
-# What `ucc_test_mpi -c allreduce` runs with the flags in benches/compare.rs, and what benches/bare_loop.c runs.
+# What `ucc_test_mpi -c allreduce` runs with the flags in benches/compare.rs, and what benches/bare_m.c runs.
 format: 1
 suite: workload
 api: ucc

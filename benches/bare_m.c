@@ -1,5 +1,5 @@
 /* Workload M with nothing filled and nothing checked: the least that any harness could cost.
- * Each rank is started as `bare_loop RANKS FILE RANK`, where FILE holds 1 MiB of zeros. */
+ * Each rank is started as `bare_m RANKS FILE RANK`, where FILE holds 1 MiB of zeros. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <sched.h>
