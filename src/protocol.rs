@@ -9,11 +9,10 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Api, Failure, JobKind, Kind, Label, Params, Step, ThreadMode, Version};
+use crate::case::{Api, Failure, JobKind, Kind, Label, Params, Product, Settings, Step, ThreadMode, Version};
 use crate::stack::Manifest;
 use crate::stack::catalogue::Variable;
 use crate::stack::host::Host;
-use crate::suite::{Product, Settings};
 
 /// Where the supervisor listens: `HOST:PORT`, or `@` and the name of an abstract socket.
 pub const ADDRESS_VARIABLE: &str = "COLLCHECK_WORKER_ADDRESS";
@@ -67,6 +66,8 @@ pub struct Setup {
     pub seed: u64,
     pub transport: Label,
     pub gpu: bool,
+    /// Whether other programs kept the processors busy when the run began.
+    pub crowded: bool,
     pub manifest: Manifest,
     pub settings: Settings,
 }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use super::Library;
 use super::library::functions;
-use crate::case::{Halt, Memory, Step};
+use crate::case::{FailureKind, Halt, Memory, Step};
 
 const ATTACH_GLOBAL: c_uint = 1;
 
@@ -31,9 +31,14 @@ pub struct Gpu {
     context: usize,
 }
 
-/// The driver is not under test, so its trouble skips a case.
+/// The driver is not under test, so its trouble skips a case. Only the library starts kernels, so their faults fail it.
 fn check(function: &str, code: c_int) -> Step {
-    if code == 0 { Ok(()) } else { Err(Halt::Skip(format!("no usable GPU: {function} returned {code}"))) }
+    match code {
+        0 => Ok(()),
+        // From `CUDA_ERROR_ILLEGAL_ADDRESS`, and from `HARDWARE_STACK_ERROR` to `LAUNCH_FAILED`.
+        700 | 714..=719 => Err(FailureKind::Crash.halt(format!("a GPU kernel faulted: {function} returned {code}"))),
+        _ => Err(Halt::Skip(format!("no usable GPU: {function} returned {code}"))),
+    }
 }
 
 impl Gpu {
@@ -104,5 +109,15 @@ impl Drop for GpuBuffer {
         let free = if self.memory == Memory::Pinned { self.gpu.call.cuMemFreeHost } else { self.gpu.call.cuMemFree_v2 };
         // SAFETY: it is freed once, by the counterpart of the call that allocated it.
         unsafe { free(self.pointer) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kernel_fault_fails_and_a_lack_of_memory_skips() {
+        assert!(matches!((check("cuMemcpy", 700), check("cuMemAlloc", 2)), (Err(Halt::Fail(_)), Err(Halt::Skip(_)))));
     }
 }

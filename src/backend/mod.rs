@@ -1,7 +1,7 @@
 //! The libraries under test: raw tables in each `sys`, and safe owners beside them.
 //!
-//! UCC and MPI both implement [`Session`], [`Team`] and [`Request`], so one scenario body serves both. Nothing here
-//! is destroyed on drop: after an error a library may never return from a destructor, and the job is replaced anyway.
+//! UCC and MPI both implement [`Session`], [`Team`] and [`Request`], so one scenario body serves both. None of them is
+//! destroyed on drop: after an error a library may never return from a destructor, and the job is replaced anyway.
 
 pub mod cuda;
 #[cfg(all(test, feature = "real-stacks"))]
@@ -46,6 +46,8 @@ pub struct Call<'a> {
     pub dst: Option<Address<'a>>,
     /// Tells apart the calls that are in flight together.
     pub slot: u16,
+    /// Whether the ranks are an active set within the team, which may be all of it.
+    pub active_set: bool,
 }
 
 /// An allgather that does not go through the library under test. A rank has one outstanding at most.

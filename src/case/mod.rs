@@ -19,6 +19,9 @@ pub use values::*;
 pub use verdict::{Failure, FailureKind, Halt, Step};
 pub use version::Version;
 
+/// Environment variables.
+pub type Settings = std::collections::BTreeMap<String, String>;
+
 /// The most ranks that a job may have.
 pub const MAX_RANKS: u32 = 256;
 

@@ -124,4 +124,9 @@ impl Params {
     pub fn active_set(&self) -> impl Iterator<Item = i64> {
         (0..i64::from(self.ranks)).map(|index| i64::from(self.start) + index * i64::from(self.stride))
     }
+
+    /// UCC's root is a rank of the team, where `root` is a position in the active set.
+    pub fn root_in_team(&self) -> i64 {
+        self.active_set().nth(self.root as usize).unwrap_or(0)
+    }
 }

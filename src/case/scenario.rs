@@ -1,9 +1,7 @@
 //! Kinds of check, and the keys that each one takes.
 
-use std::collections::BTreeMap;
-
 use super::values::words;
-use super::{Api, Collective, Element, Key, Layout, Params};
+use super::{Api, Collective, Element, Key, Layout, Params, Settings};
 
 words! {
     Profile { Quick, Full }
@@ -25,7 +23,7 @@ pub struct Scenario {
     pub name: String,
     pub api: Api,
     pub kind: Kind,
-    pub env: BTreeMap<String, String>,
+    pub env: Settings,
     pub aliases: Vec<String>,
     /// The collective that the suite's name says.
     pub collective: Option<Collective>,

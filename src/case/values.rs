@@ -68,6 +68,8 @@ pub(crate) use words;
 words! {
     Api { Ucp, Ucc, Mpi }
 
+    Product { Ucx, Ucc, Openmpi, Mpich }
+
     JobKind { Process, Threads }
 
     Form { Blocking, Nonblocking, Persistent }
@@ -106,6 +108,15 @@ words! {
     ThreadMode { Single, Funneled, Serialized, Multiple }
 
     Transfer { Tag, Am, Put, Get }
+}
+
+impl Api {
+    pub const ALL: [Api; 3] = [Api::Ucp, Api::Ucc, Api::Mpi];
+
+    /// What flags and reports call its library.
+    pub fn role(self) -> &'static str {
+        if self == Api::Ucp { "ucx" } else { self.into() }
+    }
 }
 
 impl Memory {

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::print;
 use super::stack_args::{JobArgs, StackArgs};
-use crate::case::{Api, human_size};
+use crate::case::{Api, Settings, human_size};
 use crate::report::printable;
 use crate::runner::{Findings, Site, Wishes};
 use crate::stack::compat::Verdict;
-use crate::stack::{audit, elf, folder, plugins, settings};
+use crate::stack::{audit, companions, elf, folder, plugins, settings};
 use crate::template::render;
 
 #[derive(clap::Args)]
@@ -81,20 +81,23 @@ pub async fn inspect(args: Args) -> Result<u8> {
             (Verdict::Incompatible, "the files fit, but UCC does not start".into());
     }
 
-    let all = [Api::Ucp, Api::Ucc, Api::Mpi];
-    let paths: Vec<_> = all.iter().filter_map(|&api| Some(site.stack.library(api)?.path.as_path())).collect();
+    let paths: Vec<_> = Api::ALL.iter().filter_map(|&api| Some(site.stack.library(api)?.path.as_path())).collect();
     let host = &site.host;
+    let mut variables = settings::of_user();
+    variables.extend(
+        ["LD_PRELOAD", "LD_LIBRARY_PATH"].iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))),
+    );
     let report = json!({
         "format": 1,
-        "libraries": all.iter().filter_map(|&api| library(&site, &findings, api)).collect::<Vec<_>>(),
+        "libraries": Api::ALL.iter().filter_map(|&api| library(&site, &findings, api)).collect::<Vec<_>>(),
         "compatibility": findings.compatibility.as_ref().map(|it| json!({
             "verdict": it.verdict,
             "built_with_ucx": it.built_with.map(|it| format!("{}.{}", it.0, it.1)),
             "explanation": site.explain_versions(&findings),
         })),
-        "configuration_files": settings::configuration_files(&paths).iter().map(|it| text(it)).collect::<Vec<_>>(),
-        "variables": settings::of_user().into_iter().chain(["LD_PRELOAD", "LD_LIBRARY_PATH"].iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?)))).collect::<crate::suite::Settings>(),
-        "settings": apis.iter().flat_map(|&api| site.own_settings(api)).collect::<crate::suite::Settings>(),
+        "configuration_files": companions::configuration_files(&paths).iter().map(|it| text(it)).collect::<Vec<_>>(),
+        "variables": variables,
+        "settings": apis.iter().flat_map(|&api| site.own_settings(api)).collect::<Settings>(),
         "environment": host,
         "findings": problems.iter().map(|(api, it)| json!({"api": api, "kind": it.kind, "message": it.message})).collect::<Vec<_>>(),
     });

@@ -27,7 +27,7 @@ async fn cases(stack: &StackArgs, select: &SelectArgs, allow_empty: bool) -> Res
     {
         Ok((stack, apis)) => (Some(stack), apis),
         Err(_) if stack.spelt().is_empty() => {
-            (None, if select.api.is_empty() { vec![Api::Ucp, Api::Ucc, Api::Mpi] } else { select.api.clone() })
+            (None, if select.api.is_empty() { Api::ALL.into() } else { select.api.clone() })
         }
         Err(error) => return Err(error),
     };

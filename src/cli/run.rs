@@ -65,13 +65,13 @@ pub struct Args {
 
 impl VerdictArgs {
     /// `flags` are those that a rerun needs beyond these.
-    pub fn policy(&self, site: &Site, flags: &str) -> Result<Policy> {
+    pub fn policy(&self, site: &Site, as_named: bool, flags: &str) -> Result<Policy> {
         let known = KnownDefects::load(&self.known)?;
         Ok(Policy {
             known: if self.strict { KnownDefects::default() } else { known },
             jobs: self.jobs.map_or((site.host.cores / 4).max(4), usize::from),
             require_gpu: self.require.is_some(),
-            as_named: false,
+            as_named,
             rerun: format!(
                 "collcheck{flags}{}{}",
                 if self.strict { " --strict" } else { "" },
@@ -117,7 +117,7 @@ pub async fn run(mut args: Args) -> Result<u8> {
     let site = args.jobs.site(args.stack.resolve()?)?;
     let present = site.stack.require(&args.select.api)?;
     let flags = [args.stack.spelt(), args.select.spelt_suites(), args.jobs.spelt()].concat();
-    let policy = Policy { as_named: choice.is_named(), ..args.verdict.policy(&site, &flags)? };
+    let policy = args.verdict.policy(&site, choice.is_named(), &flags)?;
     let mut destinations = args.reports.destinations();
     destinations.results = args.results.clone();
     args.gtest.add_output(&mut destinations)?;
@@ -131,8 +131,11 @@ pub async fn run(mut args: Args) -> Result<u8> {
     let ended = interruptible(execute(&args, &mut choice, &site, present, &policy, &reporter)).await?;
     let mut reporter = reporter.into_inner();
     let has_begun = reporter.digest.run.format > 0;
-    if !has_begun && ended.is_err() {
-        reporter.emit(Event::Run(RunEvent::new(site.options.seed)))?;
+    if !has_begun {
+        // The reports then say that the run did not reach its end, where empty ones would look like success.
+        let begin = Event::Run(RunEvent::new(site.options.seed));
+        reporter.files.append(&begin)?;
+        reporter.digest.add(begin);
     }
     let Reporter { files, mut console, digest } = reporter;
     let written = files.finish(&digest);

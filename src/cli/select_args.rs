@@ -78,7 +78,7 @@ impl SelectArgs {
         let mut selection = Selection {
             filter: Filter::new(self.filter.as_deref().unwrap_or("*")),
             conditions: conditions.collect::<Result<_>>()?,
-            apis: vec![Api::Ucp, Api::Ucc, Api::Mpi],
+            apis: Api::ALL.into(),
             profile: self.profile,
             shard: shard()?,
         };
@@ -173,7 +173,7 @@ impl Choice {
     pub fn explain_nothing(&self, present: &[Api]) -> Result<String> {
         let matching = |selection: Selection| self.suites.select(&selection, &Algorithms::default());
         let in_full = Selection { profile: Profile::Full, apis: present.to_vec(), ..self.selection.clone() };
-        let in_any_api = matching(Selection { apis: vec![Api::Ucp, Api::Ucc, Api::Mpi], ..self.selection.clone() })?;
+        let in_any_api = matching(Selection { apis: Api::ALL.into(), ..self.selection.clone() })?;
         let mentions_sweep = self.selection.conditions.iter().any(Condition::is_about_algorithms)
             || self.selection.filter.text().contains("algorithm");
         let advice = if self.selection.profile == Profile::Quick && (!matching(in_full)?.is_empty() || mentions_sweep) {

@@ -40,7 +40,7 @@ pub struct JobArgs {
     /// How long a job may make no progress. Large payloads add to it
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = super::duration)]
     timeout: Duration,
-    /// Memory that jobs may use on each host, such as 6G [default: 80% of what is free]
+    /// Memory that jobs may use on each host, such as 6G, up to 95% of what is free [default: 80% of what is free]
     #[arg(long, value_name = "SIZE", value_parser = memory_size)]
     memory: Option<u64>,
     /// The MPI's launcher, where it is not in bin/ beside the library

@@ -66,13 +66,14 @@ impl<W: Write> Console<W> {
                     .values()
                     .map(|it| format!("{} {}: {} (from {})\n", it.name, it.version, it.path, it.found));
                 self.print(&printable(&format!(
-                    "{}running {} cases with seed {}\n",
+                    "{}running {}with seed {}\n",
                     libraries.collect::<String>(),
-                    run.planned,
+                    if run.planned > 0 { format!("{} cases ", run.planned) } else { String::new() },
                     run.seed
                 )))?;
-                let look = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left {msg}")
-                    .map_err(io::Error::other)?;
+                let template =
+                    if run.planned > 0 { "{wide_bar} {pos}/{len}, {eta} left {msg}" } else { "{pos} cases {msg}" };
+                let look = ProgressStyle::with_template(template).map_err(io::Error::other)?;
                 self.bar = io::stderr().is_terminal().then(|| ProgressBar::new(run.planned).with_style(look));
                 self.bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(500)));
                 Ok(())
@@ -103,9 +104,9 @@ impl<W: Write> Console<W> {
             None if self.style.brief || self.last_line.elapsed() < LOG_INTERVAL => {}
             None => {
                 self.last_line = Instant::now();
-                let (done, planned) = (digest.totals.total(), digest.run.planned);
                 self.print(&format!(
-                    "{done} of {planned} cases after {} s, {} failed\n",
+                    "{} after {} s, {} failed\n",
+                    digest.progress(),
                     self.began.elapsed().as_secs(),
                     digest.totals.failed
                 ))?;

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::event::{CaseEvent, EndEvent, Event, Outcome, RunEvent};
 use super::printable;
+use crate::stack::compat::Verdict;
 
 /// Beyond this many failures, messages keep only their first line. The results file has them whole.
 const WHOLE_MESSAGES: u64 = 20_000;
@@ -133,7 +134,8 @@ impl Digest {
         let (name, seconds) = (printable(&case.name).into(), case.seconds as f32);
         let detail = match case.outcome {
             Outcome::Pass => {
-                self.remarks.extend(case.message.clone().filter(|it| it.starts_with("works but unsupported")));
+                self.remarks
+                    .extend(case.message.clone().filter(|it| it.starts_with(&Verdict::Unsupported.to_string())));
                 Detail::Passed(case.message.map(String::into_boxed_str))
             }
             Outcome::Skip => {
@@ -167,8 +169,15 @@ impl Digest {
 
     /// Says so if a run did not reach its end.
     pub fn interruption(&self) -> Option<String> {
-        (self.unfinished > 0)
-            .then(|| format!("the run was interrupted after {} of {} cases", self.totals.total(), self.run.planned))
+        (self.unfinished > 0).then(|| format!("the run was interrupted after {}", self.progress()))
+    }
+
+    /// Such as `3 of 7 cases`. A run that has no set end has planned none.
+    pub fn progress(&self) -> String {
+        match self.run.planned {
+            0 => format!("{} cases", self.totals.total()),
+            planned => format!("{} of {planned} cases", self.totals.total()),
+        }
     }
 
     pub fn counts_as_failure(&self, outcome: Outcome) -> bool {

@@ -53,6 +53,19 @@ fn a_killed_run_keeps_its_cases_and_gains_an_error() {
 }
 
 #[test]
+fn a_run_without_a_plan_names_no_total() {
+    let first_line = sample().lines().next().unwrap().replace("\"planned\":7", "\"planned\":0");
+    assert_eq!(digest(first_line.as_bytes()).unwrap().interruption().unwrap(), "the run was interrupted after 0 cases");
+}
+
+#[test]
+fn a_library_that_did_not_load_gets_no_known_defects() {
+    let mut digest = digest(sample().as_bytes()).unwrap();
+    digest.run.stack.values_mut().for_each(|library| library.version = "unknown".into());
+    assert!(written(&digest, known_list::write).ends_with("needs its version.\nformat: 1\ndefects: []\n"));
+}
+
+#[test]
 fn unknown_fields_and_events_are_ignored_but_a_later_format_is_not() {
     let later = sample().replace("\"seconds\"", "\"new\":1,\"seconds\"") + "{\"event\":\"novel\"}\n";
     assert_eq!(digest(later.replace('\n', "\r\n").as_bytes()).unwrap().totals.total(), 7);

@@ -7,9 +7,8 @@ mod ucc;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use crate::case::{Api, Case, Kind};
+use crate::case::{Api, Case, Kind, Settings};
 use crate::oracle::Plan;
-use crate::suite::Settings;
 use crate::template::render;
 
 const COMMON: (&str, &str) = ("common.c", include_str!("templates/common.c"));

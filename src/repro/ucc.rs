@@ -87,11 +87,7 @@ pub fn describe(case: &Case, plans: &[Plan]) -> Value {
         if set.is_empty() { "0".into() } else { set.join(" | ") }
     });
     let mut lines = vec![format!("args.flags = {};", by_rank(flags))];
-    lines.extend(
-        collective
-            .is_rooted()
-            .then(|| format!("args.root = {};", params.active_set().nth(params.root as usize).unwrap_or(0))),
-    );
+    lines.extend(collective.is_rooted().then(|| format!("args.root = {};", params.root_in_team())));
     lines.extend(
         (collective.reduces() && !params.op.is_user())
             .then(|| format!("args.op = UCC_OP_{};", params.op.to_string().to_uppercase())),

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::ExitStatus;
 
 use nix::sys::signal::Signal;
@@ -28,8 +29,11 @@ fn ranks(sorted: &[u32]) -> String {
 
 /// The end of what `source` printed, without the frames of collcheck and of the signal handling.
 fn excerpt(outputs: &Outputs, source: Option<u32>) -> String {
-    let is_own_frame =
-        |line: &str| line.ends_with(']') && line.split_once('(').is_some_and(|(file, _)| file.ends_with("collcheck"));
+    let program = std::env::current_exe().unwrap_or_default();
+    let is_own_frame = |line: &str| {
+        let file = line.split_once('(').and_then(|(before, _)| before.split_whitespace().last());
+        line.ends_with(']') && file.is_some_and(|it| Path::new(it).file_name() == program.file_name())
+    };
     let lines = outputs.get(&source).map_or("", |text| text).lines();
     let lines: Vec<_> =
         lines.filter(|line| !line.trim().is_empty() && !is_own_frame(line) && !line.starts_with(LAST_WORDS)).collect();

@@ -71,11 +71,13 @@ fn as_failure(halt: Halt) -> Failure {
 }
 
 impl Site {
-    /// The facts from each process. A lost probe is tried once more, since it may have been killed from outside.
+    /// The facts from each process. A lost probe is tried once more, since it may have been killed or stopped from outside.
     async fn probe(&self, api: Api, inquiry: Inquiry, processes: u32) -> Step<Vec<(String, Facts)>> {
         let spec = JobSpec::plain(api, Purpose::Probe(inquiry), processes);
         let mut job = match Job::start(self, &spec).await {
-            Err(Halt::Fail(failure)) if failure.kind == FailureKind::Crash => Job::start(self, &spec).await?,
+            Err(Halt::Fail(failure)) if matches!(failure.kind, FailureKind::Crash | FailureKind::Hang) => {
+                Job::start(self, &spec).await?
+            }
             first => first?,
         };
         Ok(std::mem::take(&mut job.facts))
@@ -172,9 +174,8 @@ impl Site {
     /// The libraries by their role, as the reports name them.
     pub fn libraries(&self, findings: &Findings) -> BTreeMap<String, LibraryInfo> {
         let probed = |api| findings.facts.contains_key(&api) || findings.obstacles.contains_key(&api);
-        let roles =
-            [(Api::Ucp, "ucx"), (Api::Ucc, "ucc"), (Api::Mpi, "mpi")].into_iter().filter(|&(api, _)| probed(api));
-        let described = roles.filter_map(|(api, role)| {
+        let described = Api::ALL.into_iter().filter(|&api| probed(api)).filter_map(|api| {
+            let role = api.role();
             let (library, facts) = (self.stack.library(api)?, findings.facts.get(&api));
             let (name, version) =
                 facts.map_or((role.into(), "unknown".into()), |it| (it.product.to_string(), it.version.to_string()));

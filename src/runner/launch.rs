@@ -14,10 +14,9 @@ use super::channels::Channels;
 use super::leftovers::{SHM, Scratch};
 use super::plan::JobSpec;
 use super::site::Site;
-use crate::case::{Api, JobKind};
+use crate::case::{Api, JobKind, Product};
 use crate::protocol::{ADDRESS_VARIABLE, INDEX_VARIABLE, Purpose, SECRET_VARIABLE, Setup};
 use crate::stack::audit::Mapped;
-use crate::suite::Product;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Launcher {

@@ -2,6 +2,7 @@
 //!
 //! It never loads the stack. A [`Site`] knows how to start jobs, and a [`Run`] takes cases through them.
 
+mod audit;
 mod breaker;
 mod budget;
 mod channels;
@@ -16,12 +17,11 @@ mod processes;
 mod run;
 mod shrink;
 mod site;
-mod watch;
 
+pub use audit::audit_program;
 pub use budget::BigCountSettings;
 pub use gate::{Findings, Wishes};
 pub use launch::{Cluster, Launcher};
 pub use run::{Policy, Run};
 pub use shrink::shrink;
 pub use site::{Options, Site};
-pub use watch::audit_program;

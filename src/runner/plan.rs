@@ -8,7 +8,6 @@ use super::site::Site;
 use crate::case::*;
 use crate::protocol::Purpose;
 use crate::stack::support;
-use crate::suite::Settings;
 
 /// All that sets one job apart from another.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -13,10 +13,10 @@ use super::group::GroupRun;
 use super::job::Job;
 use super::plan::{Group, JobSpec, Schedule};
 use super::site::Site;
-use crate::case::{Api, Case, Failure, FailureKind, Kind, Step, human_size};
+use crate::case::{Api, Case, Failure, FailureKind, Kind, Product, Step, human_size};
 use crate::report::{CaseEvent, Outcome};
 use crate::stack::elf;
-use crate::suite::{Defect, KnownDefects, Product, Suites};
+use crate::suite::{Defect, KnownDefects, Suites};
 
 pub struct Policy {
     pub known: KnownDefects,
@@ -60,11 +60,10 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(site: &'a Site, findings: &'a Findings, policy: &'a Policy, sink: Sink<'a>) -> Result<Self> {
-        let all = [Api::Ucp, Api::Ucc, Api::Mpi];
         let affected = |defect: &'a Defect| {
             let (&api, _) =
                 findings.facts.iter().find(|(_, it)| it.product == defect.library() && defect.affects(it.version))?;
-            Some((defect, if defect.library() == Product::Ucx { all.to_vec() } else { vec![api] }))
+            Some((defect, if defect.library() == Product::Ucx { Api::ALL.to_vec() } else { vec![api] }))
         };
         Ok(Run {
             site,
@@ -79,7 +78,7 @@ impl<'a> Run<'a> {
                 .ucx
                 .as_ref()
                 .is_some_and(|ucx| elf::contains_text(&ucx.ucp.path, "ucs_async_check_owner_thread")),
-            starts: all.map(|api| (api, OnceCell::new())).into(),
+            starts: Api::ALL.map(|api| (api, OnceCell::new())).into(),
             checked: RefCell::default(),
             pending: RefCell::default(),
             passes: RefCell::default(),

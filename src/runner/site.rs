@@ -12,11 +12,10 @@ use super::budget::{BigCountSettings, Budget};
 use super::launch::{Cluster, Launcher};
 use super::plan::JobSpec;
 use super::{leftovers, processes};
-use crate::case::Api;
+use crate::case::{Api, Product, Settings};
 use crate::protocol::Setup;
-use crate::stack::host::Host;
-use crate::stack::{Manifest, Stack, settings};
-use crate::suite::{Product, Settings};
+use crate::stack::host::{self, Host};
+use crate::stack::{Manifest, Stack, companions, settings};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -39,6 +38,7 @@ pub struct Site {
     /// Which MPI it is and the file that holds its code, once a probe has told.
     pub(super) mpi: OnceCell<(Product, PathBuf)>,
     pub(super) launcher_settings: Settings,
+    crowded: bool,
     found_mpiexec: OnceCell<PathBuf>,
     manifests: BTreeMap<Api, Manifest>,
 }
@@ -50,7 +50,7 @@ impl Site {
         let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
         setrlimit(Resource::RLIMIT_NOFILE, most_files.min(1 << 16), most_files)?;
         let host = Host::measure();
-        let manifests = [Api::Ucp, Api::Ucc, Api::Mpi].into_iter().filter(|&api| stack.library(api).is_some());
+        let manifests = Api::ALL.into_iter().filter(|&api| stack.library(api).is_some());
         let uses_mpiexec = options.cluster.as_ref().is_none_or(|it| it.launcher == Launcher::Mpiexec);
         Ok(Site {
             budget: Budget::new(std::slice::from_ref(&host), &options).into(),
@@ -61,6 +61,7 @@ impl Site {
             manifests: manifests.map(|api| (api, stack.manifest(api))).collect(),
             resident: Cell::new(0),
             mpi: OnceCell::new(),
+            crowded: host::is_crowded(),
             found_mpiexec: options.mpiexec.clone().map_or_else(OnceCell::new, OnceCell::from),
             stack,
             options,
@@ -76,7 +77,7 @@ impl Site {
     /// A wrapper library has no launcher beside it, but the library that it wraps has.
     pub fn mpiexec(&self) -> Option<PathBuf> {
         let mut libraries = self.stack.mpi.iter().map(|it| &it.path).chain(self.mpi.get().map(|(_, path)| path));
-        let found = self.found_mpiexec.get().cloned().or_else(|| libraries.find_map(|it| settings::mpiexec(it)))?;
+        let found = self.found_mpiexec.get().cloned().or_else(|| libraries.find_map(|it| companions::mpiexec(it)))?;
         Some(self.found_mpiexec.get_or_init(|| found).clone())
     }
 
@@ -90,6 +91,17 @@ impl Site {
         let settings =
             [self.own_settings(api), settings::of_user(), spec.settings.clone()].into_iter().flatten().collect();
         let manifest = self.manifests.get(&api).cloned().unwrap_or_default();
-        Setup { api, purpose, job, world, seed: self.options.seed, transport, gpu, manifest, settings }
+        Setup {
+            api,
+            purpose,
+            job,
+            world,
+            seed: self.options.seed,
+            transport,
+            gpu,
+            crowded: self.crowded,
+            manifest,
+            settings,
+        }
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Api, Collective, Flow, Label, Tuning};
-use crate::suite::{Algorithm, Product, Settings};
+use crate::case::{Api, Collective, Flow, Label, Product, Settings, Tuning};
+use crate::suite::Algorithm;
 
 /// A control variable of an MPI, or one of UCC's tables of algorithms.
 #[derive(Clone, Debug, Serialize, Deserialize)]

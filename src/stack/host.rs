@@ -2,6 +2,7 @@
 
 use std::fs::read_to_string;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use nix::sys::resource::{Resource, getrlimit};
 use nix::unistd::{SysconfVar, sysconf};
@@ -35,6 +36,15 @@ pub fn labelled(path: impl AsRef<Path>, label: &str) -> Option<u64> {
     text.lines()
         .map(str::split_whitespace)
         .find_map(|mut words| (words.next()? == label).then(|| words.next()?.parse().ok())?)
+}
+
+/// Whether other programs keep the processors busy. Each yield then takes milliseconds, and not a microsecond.
+pub fn is_crowded() -> bool {
+    let began = Instant::now();
+    (0..200).any(|_| {
+        std::thread::yield_now();
+        began.elapsed() > Duration::from_millis(20)
+    })
 }
 
 impl Host {

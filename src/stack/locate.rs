@@ -119,10 +119,11 @@ fn library_folders(prefix: &Path) -> Vec<PathBuf> {
 fn file_in(folder: &Path, stem: &str) -> Option<PathBuf> {
     let files = folder.read_dir().ok()?.flatten().filter_map(|entry| {
         let version = entry.file_name().to_str()?.strip_prefix(stem)?.strip_prefix(".so")?.to_owned();
-        let plain = version.chars().all(|c| c == '.' || c.is_ascii_digit()) && entry.path().is_file();
-        plain.then(|| (version.is_empty(), version.len(), Reverse(entry.path())))
+        let numbers: Vec<u32> = version.split('.').skip(1).map(|it| it.parse().ok()).collect::<Option<_>>()?;
+        let plain = (version.is_empty() || version.starts_with('.')) && entry.path().is_file();
+        plain.then(|| (Reverse(numbers.first().copied()), numbers.len(), entry.path()))
     });
-    files.min().map(|(_, _, Reverse(path))| path)
+    files.min().map(|(_, _, path)| path)
 }
 
 fn accept(file: &Path, wanted: &Wanted, origin: &str, staged: bool) -> Result<Library> {
@@ -167,4 +168,16 @@ pub fn dependency(library: &Path, stem: &str) -> Option<PathBuf> {
         .flat_map(|text| text.lines().filter(|it| it.starts_with('/')).map(PathBuf::from).collect::<Vec<_>>());
     let folders = rpath.into_iter().chain(from_variable).chain(elf.runpath.clone()).chain(configured).chain(system);
     folders.map(|folder| folder.join(name)).find(|file| file.is_file())?.canonicalize().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_highest_soname_wins() {
+        let folder = tempfile::tempdir().unwrap();
+        for suffix in ["", ".9", ".12", ".40", ".40.3.1", ".41.bak"] {
+            std::fs::write(folder.path().join(format!("libmpi.so{suffix}")), "").unwrap();
+        }
+        assert_eq!(super::file_in(folder.path(), "libmpi"), Some(folder.path().join("libmpi.so.40")));
+    }
 }

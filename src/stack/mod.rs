@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod catalogue;
+pub mod companions;
 pub mod compat;
 pub mod elf;
 pub mod host;
@@ -75,17 +76,14 @@ impl Stack {
 
     /// The APIs that the user's flags lead to.
     pub fn apis(&self) -> Vec<Api> {
-        [Api::Ucp, Api::Ucc, Api::Mpi]
-            .into_iter()
-            .filter(|&api| self.library(api).is_some_and(|it| !it.dependency))
-            .collect()
+        Api::ALL.into_iter().filter(|&api| self.library(api).is_some_and(|it| !it.dependency)).collect()
     }
 
     /// The `wanted` APIs, or all that are there.
     pub fn require(&self, wanted: &[Api]) -> Result<Vec<Api>> {
         let present = self.apis();
         if let Some(api) = wanted.iter().find(|api| !present.contains(api)) {
-            let flag = if *api == Api::Ucp { "ucx".into() } else { api.to_string() };
+            let flag = api.role();
             bail!("the stack has no {} library; point --{flag} or --prefix at one", flag.to_uppercase());
         }
         Ok(present.into_iter().filter(|api| wanted.is_empty() || wanted.contains(api)).collect())

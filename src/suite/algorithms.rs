@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::case::{Api, Collective, Form, Label, Op, Params, Tuning, Via};
-
-/// Environment variables.
-pub type Settings = BTreeMap<String, String>;
+use crate::case::{Api, Collective, Form, Label, Op, Params, Settings, Tuning, Via};
 
 #[derive(Clone, Debug)]
 pub struct Algorithm {

@@ -11,13 +11,9 @@ use serde_saphyr::Spanned;
 use wildmatch::WildMatch;
 
 use super::yaml::{self, Format, List, OneOrMany, Parsed, Word};
-use crate::case::{Case, FailureKind, Field, Key, Params, Value, Version, parse_size, words};
+use crate::case::{Case, FailureKind, Field, Key, Params, Product, Value, Version, parse_size};
 
 const BUILT_IN: &str = include_str!("../../suites/known_defects.yaml");
-
-words! {
-    Product { Ucx, Ucc, Openmpi, Mpich }
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -181,10 +177,11 @@ impl KnownDefects {
     pub(super) fn add(&mut self, origin: &str, text: &[u8]) -> Result<()> {
         for entry in yaml::parse::<File>(origin, text)?.into_iter().flat_map(|file| file.defects) {
             let (line, mut defect) = (entry.referenced.line(), entry.value);
-            let narrowed = !(defect.suite.0.is_empty() && defect.cases.0.is_empty() && defect.patterns.0.is_empty());
+            let narrowed = [&defect.suite, &defect.scenario, &defect.cases].iter().any(|it| !it.0.is_empty())
+                || !defect.patterns.0.is_empty();
             ensure!(
                 narrowed,
-                "{origin}, line {line}: `{}` would cover every case; give it `suite`, `where` or `cases`",
+                "{origin}, line {line}: `{}` would cover every case; give it `suite`, `scenario`, `where` or `cases`",
                 defect.id
             );
             defect.cases.0.sort();

@@ -130,7 +130,9 @@ fn check_data(api: Api, kind: Kind, params: &Params) -> Result<(), &'static str>
 fn width(api: Api, params: &Params) -> Result<u32, &'static str> {
     let Params { collective, count, offset, ranks, root, .. } = *params;
     let has_arrays = collective.has_counts(api);
-    let small = count.max(offset) * u64::from(ranks) < 1 << 24;
+    // Displacements that count bytes grow with the type.
+    let in_bytes = collective.is_typed_per_peer() && params.element == Element::Wide;
+    let small = !in_bytes && count.max(offset) * u64::from(ranks) < 1 << 24;
     if small || (api == Api::Ucc && !has_arrays) {
         return Ok(params.width);
     }

@@ -19,10 +19,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-pub use algorithms::{Algorithm, Algorithms, Settings};
+pub use algorithms::{Algorithm, Algorithms};
 pub use explore::Explorer;
 pub use filter::Filter;
-pub use known::{Defect, KnownDefects, Product};
+pub use known::{Defect, KnownDefects};
 pub use legal::normalise;
 pub use select::{Condition, Selection, Shard};
 

@@ -17,7 +17,7 @@ fn everything() -> Selection {
     Selection {
         filter: Filter::new("*"),
         conditions: vec![],
-        apis: vec![Api::Ucp, Api::Ucc, Api::Mpi],
+        apis: Api::ALL.into(),
         profile: Profile::Quick,
         shard: None,
     }
@@ -77,6 +77,8 @@ fn a_name_has_one_spelling() {
     let case = SUITES.case("test_allreduce.basic/in_place=TRUE/count=1Ki-1/root=0/ranks=5/form=blocking").unwrap();
     assert_eq!(case.to_string(), "test_allreduce.basic/ranks=5/type=int32/op=sum/count=1023/in_place=true");
     assert!(SUITES.case("test_mpi_bcast.any/count=2Gi").unwrap().to_string().ends_with("count=2147483648/width=64"));
+    let far_bytes = SUITES.case("test_mpi_alltoallw.basic/ranks=2/type=wide/count=1000/offset=4Mi");
+    assert_eq!(far_bytes.unwrap().params.width, 64);
     assert_eq!(
         SUITES.case("test_active_set.basic/collective=bcast/world=4/start=3/stride=m1").unwrap().params.stride,
         -1
@@ -175,6 +177,10 @@ fn known_defects_cover_what_they_say() {
     assert!(outside.iter().all(|name| !covers(0, name) && !covers(1, name)));
     assert_eq!([2, 3, 9, 10].map(|minor| known.0[0].affects(Version(1, minor, 0))), [false, true, true, false]);
     assert!(known.0[0].shows_as(FailureKind::OutOfBounds) && !known.0[0].shows_as(FailureKind::Crash));
+    known
+        .add("own.yaml", b"format: 1\ndefects: [{id: a, library: ucc, scenario: sweep, kinds: hang, reason: b}]")
+        .unwrap();
+    assert!(known.0[2].covers(&SUITES.case("test_bcast.sweep").unwrap()));
 }
 
 #[test]

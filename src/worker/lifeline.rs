@@ -11,8 +11,10 @@ use crate::protocol::{Order, Reply, Status};
 use crate::stack::{Manifest, host};
 
 pub fn serve(link: Link, ranks: Range<u32>, manifest: Manifest) -> std::io::Result<()> {
+    let (starting, started) = std::sync::mpsc::channel::<()>();
     let answer = move || {
         let _ = SigSet::all().thread_block();
+        drop(starting);
         while let Order::Report { diagnose } = link.receive() {
             let is_busy = |&rank: &u32| phase::describe(rank) != <&str>::from(phase::Phase::Idle);
             if let Some(rank) = ranks.clone().find(is_busy).filter(|_| diagnose) {
@@ -30,5 +32,8 @@ pub fn serve(link: Link, ranks: Range<u32>, manifest: Manifest) -> std::io::Resu
             }));
         }
     };
-    std::thread::Builder::new().name("lifeline".into()).spawn(answer).map(drop)
+    std::thread::Builder::new().name("lifeline".into()).spawn(answer)?;
+    // A thread that starts calls mmap, in which it would spin for as long as libucm is patching that.
+    let _ = started.recv();
+    Ok(())
 }

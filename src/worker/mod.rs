@@ -6,10 +6,10 @@ mod link;
 mod load;
 mod mapping;
 mod memory;
+mod pacing;
 mod phase;
 mod probe;
 mod rank;
-mod rest;
 mod scenarios;
 mod trial;
 
@@ -50,7 +50,8 @@ pub fn main() -> Result<ExitCode> {
 
     phase::adopt(ranks.start);
     last_words::install();
-    let loaded = rest::during(|| load::load(&setup));
+    pacing::set_crowded(setup.crowded);
+    let loaded = pacing::while_loading(|| load::load(&setup));
     last_words::install();
     let run = |rank, link| Rank::new(rank, link, &setup).run(&loaded);
     std::thread::scope(|scope| {

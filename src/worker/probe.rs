@@ -6,12 +6,11 @@ use std::path::PathBuf;
 use super::load::{Backend, Loaded};
 use crate::backend::cuda::Gpu;
 use crate::backend::{Library, ucc};
-use crate::case::{Halt, Step};
+use crate::case::{Halt, Product, Step};
 use crate::protocol::{Facts, Inquiry, Setup};
 use crate::stack::audit::{Mapped, family};
 use crate::stack::host::Host;
 use crate::stack::{elf, folder, plugins};
-use crate::suite::Product;
 
 pub fn facts(loaded: &Loaded, setup: &Setup, inquiry: Inquiry) -> Step<Facts> {
     let (product, version, core_symbol, plugin_folder) = match &loaded.backend {

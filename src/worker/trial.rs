@@ -27,6 +27,7 @@ pub struct Trial<'b> {
     pub src: Option<Buffer<'b>>,
     pub dst: Option<Buffer<'b>>,
     slot: u16,
+    pub active_set: bool,
 }
 
 impl Bench {
@@ -46,14 +47,14 @@ impl Bench {
                 .transpose()
         };
         let (src, dst) = (buffer(&plan.src, true, params.src)?, buffer(&plan.dst, false, params.dst)?);
-        Ok(Trial { params, plan, pattern, src, dst, slot: slot as u16 })
+        Ok(Trial { params, plan, pattern, src, dst, slot: slot as u16, active_set: false })
     }
 }
 
 impl Trial<'_> {
     pub fn call(&self) -> Call<'_> {
         let (src, dst) = (self.src.as_ref().map(Buffer::address), self.dst.as_ref().map(Buffer::address));
-        Call { params: self.params, plan: &self.plan, src, dst, slot: self.slot }
+        Call { params: self.params, plan: &self.plan, src, dst, slot: self.slot, active_set: self.active_set }
     }
 
     pub fn fill(&self, round: u32) -> Step {

@@ -17,21 +17,15 @@ pub struct Background {
 }
 
 impl Background {
-    pub fn start(filter: &str) -> Self {
+    fn start(filter: &str) -> Self {
+        Self::start_on("reference", filter, "process")
+    }
+
+    pub fn start_on(name: &str, filter: &str, job: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut command = Command::new(COLLCHECK);
-        command.args([
-            "--prefix",
-            &stack("reference"),
-            "--timeout",
-            "1.5",
-            "--filter",
-            filter,
-            "--where",
-            "ranks=3",
-            "--where",
-            "job=process",
-        ]);
+        command.args(["--prefix", &stack(name), "--timeout", "1.5", "--filter", filter]);
+        command.args(["--where", "ranks=3", "--where", &format!("job={job}")]);
         command.args(["--results", "results.jsonl", "--junit", "junit.xml"]).current_dir(&folder).stdout(Stdio::null());
         let supervisor = command.env("TMPDIR", folder.path()).env("MARK", folder.path()).spawn().unwrap();
         Background { folder, supervisor }
@@ -114,6 +108,20 @@ fn a_killed_supervisor_leaves_no_process_and_the_next_run_clears_the_rest() {
         finish(on("reference", &["--case", "test_stack.ucp_load"]).env("TMPDIR", run.folder.path())).expect(0, &[]);
         run.scratch_folders() == 0
     });
+}
+
+#[test]
+fn runs_side_by_side_do_not_disturb_each_other() {
+    let mut long = Background::start(FILTERS[1]);
+    eventually(|| !long.cases().is_empty());
+    // Held mid-run, so that the other run starts, looks for leftovers and ends while this one has files in use.
+    send(long.supervisor.id() as i32, Signal::SIGSTOP);
+    let mut other = on("reference", &["--case", "test_mpi_bcast.basic/ranks=3"]);
+    let other = finish(other.env("TMPDIR", long.folder.path()));
+    let folders = long.scratch_folders();
+    send(long.supervisor.id() as i32, Signal::SIGCONT);
+    other.expect(0, &[]);
+    assert_eq!((long.wait(), folders, long.scratch_folders()), (Some(0), 1, 0));
 }
 
 #[test]

@@ -40,6 +40,12 @@ fn wrong_data_from_mpi_is_caught() {
     catches_wrong_data("mpi");
 }
 
+#[test]
+fn an_active_set_of_the_whole_team_is_still_passed_as_one() {
+    let (faulty, cases) = (Faulty::build("ucc"), ["bcast.basic", "active_set.basic/collective=bcast/world=2/ranks=2"]);
+    run(&mut faulty.command("no_active_sets", &cases)).finished.expect(1, &["1 passed, 1 failed", "test_active_set"]);
+}
+
 fn contains_misbehaviour(api: &'static str) {
     let faulty = Faulty::build(api);
     let cases = ["allgatherv.basic/count=6", EXCHANGE, "allgatherv.basic/count=8"];

@@ -1,9 +1,11 @@
 //! Long runs. `SOAK_RUNS` and `SOAK_FAULTS` set their lengths.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
+use serde_json::Value;
 
 use crate::containment::{Background, send};
 use crate::harness::*;
@@ -12,8 +14,8 @@ fn length(variable: &str, usual: usize) -> usize {
     std::env::var(variable).map_or(usual, |text| text.parse().unwrap())
 }
 
-fn outcomes(results: &Results) -> std::collections::BTreeMap<String, String> {
-    results.cases.iter().map(|case| (case["name"].to_string(), case["outcome"].to_string())).collect()
+fn outcomes(cases: &[Value]) -> BTreeMap<String, String> {
+    cases.iter().map(|case| (case["name"].to_string(), case["outcome"].to_string())).collect()
 }
 
 fn beside_busy_loops<T>(busy: bool, work: impl FnOnce() -> T) -> T {
@@ -34,12 +36,18 @@ fn beside_busy_loops<T>(busy: bool, work: impl FnOnce() -> T) -> T {
 
 #[test]
 fn quick_runs_give_the_same_outcomes_under_load() {
-    let first = outcomes(&run(&mut on("reference", &[])));
-    for round in 1..length("SOAK_RUNS", 50) {
-        let results = beside_busy_loops(round % 2 == 1, || run(&mut on("reference", &[])));
-        results.finished.expect(0, &[]);
-        assert!(outcomes(&results) == first, "run {round} differs");
+    let (mut first, mut differences) = (None, 0);
+    for round in 0..length("SOAK_RUNS", 50) {
+        let (busy, began) = (round % 2 == 1, Instant::now());
+        let results = beside_busy_loops(busy, || run(&mut on("reference", &[])));
+        println!("run {round}, busy {busy}: {} cases in {:.1?}", results.cases.len(), began.elapsed());
+        let first = first.get_or_insert_with(|| outcomes(&results.cases));
+        assert_eq!(results.cases.len(), first.len());
+        let differs = |case: &&Value| first.get(&case["name"].to_string()) != Some(&case["outcome"].to_string());
+        let unsound = |case: &&Value| case["outcome"] == "fail" || case["outcome"] == "flaky" || differs(case);
+        differences += results.cases.iter().filter(unsound).inspect(|case| println!("  {case}")).count();
     }
+    assert_eq!(differences, 0);
 }
 
 fn shared_memory() -> (usize, usize) {
@@ -49,37 +57,82 @@ fn shared_memory() -> (usize, usize) {
     )
 }
 
+/// Stacks, filters and kinds of job. They are free of known defects, which could take the blame for a signal.
+const TARGETS: [(&str, &str, &str); 4] = [
+    ("reference", "test_*e*.basic-test_mpi*", "process"),
+    ("reference", "test_*e*.basic-test_mpi*", "threads"),
+    ("reference", "test_mpi_*.basic-*offset*:*empty*", "process"),
+    ("mpich-5.0.2", "test_mpi_bcast.basic:test_mpi_gather*.basic:test_mpi_allgather*.basic", "process"),
+];
+
+/// Sends a random signal to a random process of the run, and says which it was.
+fn disturb(run: &Background, dice: &mut fastrand::Rng) -> (&'static str, &'static str) {
+    let supervisor = run.supervisor.id() as i32;
+    let victim = dice.choice(run.descendants()).filter(|_| dice.usize(..3) > 0).unwrap_or(supervisor);
+    let program = std::fs::read_link(format!("/proc/{victim}/exe")).unwrap_or_default();
+    let role = match program.ends_with("collcheck") {
+        _ if victim == supervisor => "supervisor",
+        true => "worker",
+        false => "launcher",
+    };
+    let (action, signal) = match dice.usize(..4) {
+        0 => ("killed", Signal::SIGKILL),
+        1 => ("terminated", Signal::SIGTERM),
+        2 if victim != supervisor => ("stopped", Signal::SIGSTOP),
+        _ => ("starved", Signal::SIGSTOP),
+    };
+    send(victim, signal);
+    if action == "starved" {
+        std::thread::sleep(Duration::from_millis(dice.u64(50..2500)));
+        send(victim, Signal::SIGCONT);
+    }
+    (role, action)
+}
+
 #[test]
 fn signals_at_random_moments_leave_nothing_behind() {
     let (mut dice, before) = (fastrand::Rng::with_seed(1), shared_memory());
-    for round in 0..length("SOAK_FAULTS", 200) {
-        let mut run = Background::start(["test_allreduce.basic", "test_mpi_allreduce.basic"][round % 2]);
-        std::thread::sleep(Duration::from_millis(dice.u64(20..1000)));
-        let supervisor = run.supervisor.id() as i32;
-        let victim = dice.choice(run.descendants()).filter(|_| dice.usize(..3) > 0).unwrap_or(supervisor);
-        match dice.usize(..4) {
-            0 => send(victim, Signal::SIGKILL),
-            1 => send(victim, Signal::SIGTERM),
-            2 if victim != supervisor => send(victim, Signal::SIGSTOP),
-            _ => {
-                send(victim, Signal::SIGSTOP);
-                std::thread::sleep(Duration::from_millis(dice.u64(50..700)));
-                send(victim, Signal::SIGCONT);
-            }
+    let undisturbed = TARGETS.map(|(stack, filter, job)| {
+        let (began, mut run) = (Instant::now(), Background::start_on(stack, filter, job));
+        assert_eq!(run.wait(), Some(0));
+        (began.elapsed(), run.cases().len())
+    });
+    let mut tally = BTreeMap::<_, usize>::new();
+    while tally.values().sum::<usize>() < length("SOAK_FAULTS", 200) {
+        let target = dice.usize(..TARGETS.len());
+        let ((stack, filter, job), (duration, planned)) = (TARGETS[target], undisturbed[target]);
+        let mut run = Background::start_on(stack, filter, job);
+        std::thread::sleep(duration.mul_f64(dice.f64()));
+        if run.supervisor.try_wait().unwrap().is_some() {
+            continue;
         }
-        let status = run.wait();
+        let fault = disturb(&run, &mut dice);
+        let (status, what) = (run.wait(), format!("{fault:?} in {:?}", TARGETS[target]));
         if status.is_none() {
             eventually(|| run.descendants().is_empty());
-            std::thread::sleep(Duration::from_millis(600));
-            finish(on("reference", &["--case", "test_stack.ucp_load"]).env("TMPDIR", run.folder.path())).expect(0, &[]);
+            eventually(|| {
+                let mut next = on("reference", &["--case", "test_stack.ucp_load"]);
+                finish(next.env("TMPDIR", run.folder.path())).expect(0, &[]);
+                run.scratch_folders() == 0
+            });
         }
-        assert_eq!((run.descendants(), run.scratch_folders(), shared_memory()), (vec![], 0, before), "round {round}");
-        let (text, cases) = (std::fs::read_to_string(run.file("results.jsonl")).unwrap_or_default(), run.cases());
-        assert!(cases.iter().all(|case| case["outcome"] != "fail"), "round {round}: {text}");
-        if let Some(0 | 1) = status {
-            let planned =
-                serde_json::from_str::<serde_json::Value>(text.lines().next().unwrap()).unwrap()["planned"].as_u64();
-            assert!(Some(cases.len() as u64) >= planned, "round {round}");
+        assert_eq!((run.descendants(), run.scratch_folders(), shared_memory()), (vec![], 0, before), "{what}");
+        let cases = run.cases();
+        assert_eq!(cases.iter().find(|case| case["outcome"] == "fail"), None, "{what}");
+        let recorded = outcomes(&cases);
+        if status.is_some() {
+            // JUnit is written from memory, so it tells which cases had finished.
+            let junit = std::fs::read_to_string(run.file("junit.xml")).unwrap();
+            let interruptions = junit.matches("<error message=\"the run was interrupted").count();
+            assert_eq!(junit.matches("<testcase ").count() - interruptions, cases.len(), "{what}");
         }
+        if fault.0 != "supervisor" || fault.1 == "starved" {
+            assert!(matches!(status, Some(0 | 1)) && recorded.len() == planned, "{what}: {status:?}");
+        }
+        if fault == ("supervisor", "starved") {
+            assert_eq!(status, Some(0), "{what}");
+        }
+        *tally.entry(fault).or_default() += 1;
     }
+    println!("{tally:?}");
 }

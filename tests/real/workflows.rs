@@ -48,6 +48,7 @@ fn a_selection_that_tests_nothing_is_no_success() {
     finish(&mut on("reference", &["--filter=test_scatter.basic/ranks=2/type=int32/count=1"]))
         .expect(0, &["[  SKIPPED ]"]);
     finish(&mut on("reference", &["--filter=nothing", "--allow-empty"])).expect(0, &[]);
+    finish(&mut on("reference", &["--filter=nothing", "--junit=/dev/stdout"])).expect(2, &["<error "]);
     finish(&mut on("ucx-1.12.1", &["--api=ucc"])).expect(2, &["the stack has no UCC"]);
 }
 

@@ -8,9 +8,8 @@ use super::sys::Word;
 use super::yielding::while_yielding;
 use super::{Mpi, by_address, for_output};
 use crate::backend::{Call, Request, Session, Team};
-use crate::case::{FailureKind, Members, Params, Step, ThreadMode, Topology, Via};
+use crate::case::{FailureKind, Members, Params, Product, Step, ThreadMode, Topology, Via};
 use crate::oracle::{Neighbourhood, Plan};
-use crate::suite::Product;
 
 pub struct World<'m> {
     pub(super) mpi: &'m Mpi,

@@ -17,8 +17,7 @@ pub use comm::World;
 use sys::{Abi, Word};
 
 use super::{Integers, Library};
-use crate::case::{FailureKind, Halt, Step, ThreadMode, Version};
-use crate::suite::Product;
+use crate::case::{FailureKind, Halt, Product, Step, ThreadMode, Version};
 
 /// More than any MPI function takes. The caller cleans up on every supported processor, so extra ones do no harm.
 const MAX_ARGUMENTS: usize = 12;

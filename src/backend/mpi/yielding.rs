@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::sys::signal::{SaFlags, SigAction, SigEvent, SigHandler, SigSet, SigevNotify, Signal, sigaction};
 use nix::sys::timer::{Expiration, Timer, TimerSetTimeFlags};
@@ -10,20 +10,26 @@ use nix::time::ClockId;
 
 /// Much less, and a virtual machine spends all its time on delivering the signal.
 const INTERVAL: Duration = Duration::from_micros(100);
+/// What the library gets between two yields, at least.
+const TURN: Duration = Duration::from_micros(10);
 /// It is ignored by default, and no MPI uses it.
 const SIGNAL: Signal = Signal::SIGURG;
 
 thread_local! {
     static TIMER: Cell<Option<Timer>> = const { Cell::new(None) };
+    static LAST_YIELD: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
 extern "C" fn give_way(_: c_int) {
-    // SAFETY: a bare system call, which cannot fail and so leaves errno alone.
-    unsafe { libc::sched_yield() };
+    // After a long yield the timer is due again at once, and the library would never run.
+    if LAST_YIELD.get().is_none_or(|ended| ended.elapsed() > TURN) {
+        std::thread::yield_now();
+        LAST_YIELD.set(Some(Instant::now()));
+    }
 }
 
 fn create() -> nix::Result<Timer> {
-    // SAFETY: the handler is async-signal-safe.
+    // SAFETY: the handler only reads the clock and yields, which is async-signal-safe and leaves errno alone.
     unsafe { sigaction(SIGNAL, &SigAction::new(SigHandler::Handler(give_way), SaFlags::SA_RESTART, SigSet::empty()))? };
     let thread_id = nix::unistd::gettid().as_raw();
     Timer::new(

@@ -51,12 +51,10 @@ impl<'a> UccRequest<'a> {
         }
     }
 
-    fn options(&self, Call { params, plan, slot, .. }: &Call, timeout: Option<f64>) -> sys::CollArgs {
+    fn options(&self, &Call { params, plan, slot, active_set, .. }: &Call, timeout: Option<f64>) -> sys::CollArgs {
         let bits =
             |choices: &[(bool, u64)]| choices.iter().filter(|(wanted, _)| *wanted).fold(0, |all, (_, bit)| all | bit);
         let (work_buffer, handles) = (self.team.context.work_buffer, self.team.context.memory_handles.get());
-        // Its root is a rank of the team, where the plan's is a position in the set.
-        let active_set = self.team.size != params.ranks || (params.start, params.stride) != (0, 1);
         sys::CollArgs {
             mask: bits(&[
                 (true, sys::COLL_ARGS_FIELD_FLAGS),
@@ -76,7 +74,7 @@ impl<'a> UccRequest<'a> {
             ]),
             coll_type: 1 << sys::number(&sys::COLLECTIVES, params.collective),
             op: sys::number(&sys::OPS, params.op),
-            root: params.active_set().nth(params.root as usize).unwrap_or(0) as u64,
+            root: params.root_in_team() as u64,
             tag: slot + 1,
             global_work_buffer: work_buffer.map_or(null_mut(), |buffer| buffer.cast()),
             cb: Some(count_callback),

@@ -12,7 +12,6 @@ use crate::case::{FailureKind, Halt, Params, Step, ThreadMode, Via};
 pub struct UccTeam<'c> {
     pub(super) context: &'c Context<'c>,
     pub(super) handle: sys::Handle,
-    pub(super) size: u32,
     _oob: Box<Oob<'c>>,
 }
 
@@ -40,7 +39,7 @@ impl<'c> UccTeam<'c> {
         ucc.check("ucc_team_create_post", unsafe {
             (ucc.call.ucc_team_create_post)(&mut contexts, 1, &team_params, &mut handle)
         })?;
-        let team = UccTeam { context, handle, size: params.ranks, _oob: oob };
+        let team = UccTeam { context, handle, _oob: oob };
         team.repeat_until_done("ucc_team_create_test", ucc.call.ucc_team_create_test)?;
 
         let mut attr = sys::TeamAttr { mask: sys::TEAM_ATTR_FIELD_EP | sys::TEAM_ATTR_FIELD_SIZE, ..<_>::default() };

@@ -158,7 +158,8 @@ impl Endpoint<'_> {
                         "an active message came with a wrong header of {header} bytes or with {data} bytes for {}",
                         dst.len
                     );
-                    return Err(FailureKind::WrongResult.halt(message));
+                    // The send is still under way, and a broken contract ends the job.
+                    return Err(FailureKind::Contract.halt(message));
                 }
                 _ => {}
             }

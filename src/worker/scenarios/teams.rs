@@ -66,8 +66,12 @@ impl<'s> TeamScenarios<'s> {
     }
 
     fn trials<'t>(&'t self, task: &'t Task, peers: &Peers, count: usize) -> Step<Vec<Trial<'t>>> {
-        let trials =
-            (0..count).map(|slot| self.rank.bench.trial(&task.params, task.salt, peers.position, slot)).collect();
+        let trial = |slot| {
+            let mut trial = self.rank.bench.trial(&task.params, task.salt, peers.position, slot)?;
+            trial.active_set = task.kind == Kind::ActiveSet;
+            Ok(trial)
+        };
+        let trials = (0..count).map(trial).collect();
         self.rank.bench.pool.trim();
         trials
     }
