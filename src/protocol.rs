@@ -18,6 +18,8 @@ use crate::stack::host::Host;
 pub const ADDRESS_VARIABLE: &str = "COLLCHECK_WORKER_ADDRESS";
 pub const SECRET_VARIABLE: &str = "COLLCHECK_WORKER_SECRET";
 pub const INDEX_VARIABLE: &str = "COLLCHECK_WORKER_INDEX";
+/// The folder in which a worker notes its files in /dev/shm.
+pub const SCRATCH_VARIABLE: &str = "COLLCHECK_WORKER_SCRATCH";
 /// Starts the line that a worker's signal handler writes to its output.
 pub const LAST_WORDS: &str = "collcheck: ";
 pub const MAX_FRAME: usize = 16 << 20;

@@ -83,9 +83,9 @@ impl<'s> Job<'s> {
         };
         job.settle(START_PATIENCE * site.options.timeout).await?;
         // A launcher ends every rank when one crashes, and their files could not be found after that.
-        if let Some(scratch) = job.launched.scratch.first() {
-            let workers: Vec<_> = job.processes.iter().filter_map(|process| process.pids.first().copied()).collect();
-            scratch.adopt(leftovers::shared_files(&workers));
+        if let Some(scratch) = job.launched.scratch.first().filter(|_| job.launched.indirect) {
+            let with_parents: Vec<_> = job.processes.iter().flat_map(|process| process.pids.clone()).collect();
+            leftovers::shared_files(&with_parents).iter().for_each(|file| leftovers::adopt(scratch.path(), file));
         }
         Ok(job)
     }

@@ -15,7 +15,7 @@ use super::leftovers::{SHM, Scratch};
 use super::plan::JobSpec;
 use super::site::Site;
 use crate::case::{Api, JobKind, Product};
-use crate::protocol::{ADDRESS_VARIABLE, INDEX_VARIABLE, Purpose, SECRET_VARIABLE, Setup};
+use crate::protocol::{ADDRESS_VARIABLE, INDEX_VARIABLE, Purpose, SCRATCH_VARIABLE, SECRET_VARIABLE, Setup};
 use crate::stack::audit::Mapped;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -104,16 +104,14 @@ impl Site {
             let session = Scratch::within(&env::temp_dir())?;
             variables.push(("TMPDIR", session.path().into()));
             scratch.push(session);
-            if let Ok(segments) = Scratch::within(Path::new(SHM)) {
-                let names = ["OMPI_MCA_btl_sm_backing_directory", "OMPI_MCA_btl_vader_backing_directory"];
-                variables.extend(
-                    names
-                        .into_iter()
-                        .filter(|name| env::var_os(name).is_none())
-                        .map(|name| (name, segments.path().into())),
-                );
-                scratch.push(segments);
-            }
+        }
+        if cluster.is_none()
+            && let Ok(segments) = Scratch::within(Path::new(SHM))
+        {
+            let of_open_mpi = ["OMPI_MCA_btl_sm_backing_directory", "OMPI_MCA_btl_vader_backing_directory"];
+            let names = of_open_mpi.into_iter().filter(|name| indirect && env::var_os(name).is_none());
+            variables.extend(names.chain([SCRATCH_VARIABLE]).map(|name| (name, segments.path().into())));
+            scratch.push(segments);
         }
 
         let program = env::current_exe().context("cannot find collcheck's own file")?;

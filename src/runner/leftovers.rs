@@ -35,13 +35,11 @@ impl Scratch {
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
+}
 
-    /// Links to `files`, which are then removed with the folder, by this run or by the next.
-    pub fn adopt(&self, files: BTreeSet<PathBuf>) {
-        for (index, file) in files.iter().enumerate() {
-            let _ = symlink(file, self.path().join(format!("adopted-{index}")));
-        }
-    }
+/// Links to `file` from a [`Scratch`] folder. It is then removed with that, by this run or by the next.
+pub fn adopt(folder: &Path, file: &Path) {
+    let _ = symlink(file, folder.join(file.file_name().unwrap_or_default()));
 }
 
 impl Drop for Scratch {
@@ -59,6 +57,7 @@ fn remove_adopted(folder: &Path) {
 fn is_of_a_library(file: &Path) -> bool {
     let prefixes = match file.parent().and_then(Path::to_str) {
         Some(SHM) => &["ucx_shm_", "mpich_", "sm_segment", "vader_segment", "psm"][..],
+        // MPICH's launcher ignores TMPDIR, and holds this file open.
         Some("/tmp") => &["hydra_hwloc_xmlfile_"],
         _ => &[],
     };
@@ -91,11 +90,6 @@ pub fn shared_files(processes: &[Pid]) -> BTreeSet<PathBuf> {
                 .flatten()
                 .flat_map(|it| fs::read_link(it.path())),
         );
-        // MPICH's launcher tells each rank of a file that it has written, unless the user has named one.
-        let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-        let environment = String::from_utf8_lossy(&environment);
-        let topology = environment.split('\0').find_map(|it| it.strip_prefix("HWLOC_XMLFILE="));
-        files.extend(topology.filter(|_| std::env::var_os("HWLOC_XMLFILE").is_none()).map(PathBuf::from));
     }
     files.retain(|file| is_of_a_library(file));
     files

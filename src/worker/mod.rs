@@ -11,6 +11,7 @@ mod phase;
 mod probe;
 mod rank;
 mod scenarios;
+mod shared_files;
 mod trial;
 
 use std::env;

@@ -74,6 +74,13 @@ fn contains_misbehaviour(api: &'static str) {
 }
 
 #[test]
+fn a_rank_that_dies_while_starting_leaves_no_shared_file() {
+    let (faulty, name) = (Faulty::build("ucc"), format!("ucx_shm_fixture_{}", std::process::id()));
+    run(faulty.command("crash_after_shm_open", &[EXCHANGE]).env("SHM_NAME", &name)).expect_one("crash", &["SIGKILL"]);
+    assert!(std::fs::remove_file(format!("/dev/shm/{name}")).is_err());
+}
+
+#[test]
 fn a_misbehaving_ucc_costs_one_case() {
     contains_misbehaviour("ucc");
 }

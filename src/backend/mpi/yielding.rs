@@ -2,48 +2,70 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::time::{Duration, Instant};
+use std::ptr::null_mut;
+use std::time::Duration;
 
+use nix::errno::Errno;
 use nix::sys::signal::{SaFlags, SigAction, SigEvent, SigHandler, SigSet, SigevNotify, Signal, sigaction};
-use nix::sys::timer::{Expiration, Timer, TimerSetTimeFlags};
-use nix::time::ClockId;
+use nix::sys::time::TimeSpec;
 
-/// Much less, and a virtual machine spends all its time on delivering the signal.
-const INTERVAL: Duration = Duration::from_micros(100);
-/// What the library gets between two yields, at least.
-const TURN: Duration = Duration::from_micros(10);
+/// How long the library runs between two yields. Much less, and a virtual machine spends its time on the signal.
+const TURN: Duration = Duration::from_micros(50);
 /// It is ignored by default, and no MPI uses it.
 const SIGNAL: Signal = Signal::SIGURG;
 
 thread_local! {
-    static TIMER: Cell<Option<Timer>> = const { Cell::new(None) };
-    static LAST_YIELD: Cell<Option<Instant>> = const { Cell::new(None) };
+    static TIMER: Option<Timer> = Timer::create().ok();
+    /// The timer, while this thread is inside a call that spins.
+    static RUNNING: Cell<Option<libc::timer_t>> = const { Cell::new(None) };
 }
 
-extern "C" fn give_way(_: c_int) {
-    // After a long yield the timer is due again at once, and the library would never run.
-    if LAST_YIELD.get().is_none_or(|ended| ended.elapsed() > TURN) {
-        std::thread::yield_now();
-        LAST_YIELD.set(Some(Instant::now()));
+/// nix's timer needs `&mut` to be set, which a signal handler cannot have.
+struct Timer(libc::timer_t);
+
+impl Timer {
+    fn create() -> nix::Result<Self> {
+        let action = SigAction::new(SigHandler::Handler(give_way), SaFlags::SA_RESTART, SigSet::empty());
+        let thread_id = nix::unistd::gettid().as_raw();
+        let mut event = SigEvent::new(SigevNotify::SigevThreadId { signal: SIGNAL, thread_id, si_value: 0 });
+        let mut id = null_mut();
+        // SAFETY: the handler is async-signal-safe and leaves errno alone, and timer_create writes one id.
+        unsafe {
+            sigaction(SIGNAL, &action)?;
+            Errno::result(libc::timer_create(libc::CLOCK_MONOTONIC, event.as_mut_ptr(), &mut id))?;
+        }
+        Ok(Timer(id))
     }
 }
 
-fn create() -> nix::Result<Timer> {
-    // SAFETY: the handler only reads the clock and yields, which is async-signal-safe and leaves errno alone.
-    unsafe { sigaction(SIGNAL, &SigAction::new(SigHandler::Handler(give_way), SaFlags::SA_RESTART, SigSet::empty()))? };
-    let thread_id = nix::unistd::gettid().as_raw();
-    Timer::new(
-        ClockId::CLOCK_MONOTONIC,
-        SigEvent::new(SigevNotify::SigevThreadId { signal: SIGNAL, thread_id, si_value: 0 }),
-    )
+impl Drop for Timer {
+    fn drop(&mut self) {
+        // SAFETY: the timer is this one's own.
+        unsafe { libc::timer_delete(self.0) };
+    }
+}
+
+/// One signal at a time: a periodic timer is due again after a slow yield or delivery, and the library never runs.
+fn signal_after(timer: libc::timer_t, delay: Duration) {
+    let [it_interval, it_value] = [Duration::ZERO, delay].map(|it| *TimeSpec::from(it).as_ref());
+    // SAFETY: the timer lives as long as its thread.
+    unsafe { libc::timer_settime(timer, 0, &libc::itimerspec { it_interval, it_value }, null_mut()) };
+}
+
+extern "C" fn give_way(_: c_int) {
+    if let Some(timer) = RUNNING.get() {
+        std::thread::yield_now();
+        signal_after(timer, TURN);
+    }
 }
 
 /// Runs `call` while a timer makes this thread yield. Without a timer the call is only slower.
 pub fn while_yielding<T>(call: impl FnOnce() -> T) -> T {
-    let Some(mut timer) = TIMER.take().or_else(|| create().ok()) else { return call() };
-    let _ = timer.set(Expiration::Interval(INTERVAL.into()), TimerSetTimeFlags::empty());
+    let Some(timer) = TIMER.with(|timer| timer.as_ref().map(|it| it.0)) else { return call() };
+    RUNNING.set(Some(timer));
+    signal_after(timer, TURN);
     let result = call();
-    let _ = timer.set(Expiration::OneShot(Duration::ZERO.into()), TimerSetTimeFlags::empty());
-    TIMER.set(Some(timer));
+    RUNNING.set(None);
+    signal_after(timer, Duration::ZERO);
     result
 }
