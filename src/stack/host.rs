@@ -2,7 +2,7 @@
 
 use std::fs::read_to_string;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use nix::sys::resource::{Resource, getrlimit};
 use nix::unistd::{SysconfVar, sysconf};
@@ -38,13 +38,19 @@ pub fn labelled(path: impl AsRef<Path>, label: &str) -> Option<u64> {
         .find_map(|mut words| (words.next()? == label).then(|| words.next()?.parse().ok())?)
 }
 
-/// Whether other programs keep the processors busy. Each yield then takes milliseconds, and not a microsecond.
+/// Whether other programs keep every processor of the machine busy. The second look rules out those that only start.
 pub fn is_crowded() -> bool {
-    let began = Instant::now();
-    (0..200).any(|_| {
-        std::thread::yield_now();
-        began.elapsed() > Duration::from_millis(20)
-    })
+    let processors = sysconf(SysconfVar::_NPROCESSORS_ONLN).ok().flatten();
+    let looks_so = || {
+        let load = read_to_string("/proc/loadavg").unwrap_or_default();
+        // This thread is one of them.
+        let runnable = load.split([' ', '/']).nth(3).and_then(|it| it.parse().ok());
+        runnable.zip(processors).is_some_and(|(runnable, processors): (libc::c_long, _)| runnable > processors)
+    };
+    looks_so() && {
+        std::thread::sleep(Duration::from_millis(30));
+        looks_so()
+    }
 }
 
 impl Host {

@@ -184,6 +184,18 @@ fn known_defects_cover_what_they_say() {
 }
 
 #[test]
+fn a_bad_list_of_defects_is_refused_with_its_cause() {
+    let refusals = [
+        ("format:\u{a0}1\n", "line 1 has a no-break space"),
+        ("format: 1\ndefects:\n  - {id: a, library: ucc, suite: b, reason: }\n", "a value is missing at line 3"),
+    ];
+    for (text, cause) in refusals {
+        let message = KnownDefects::default().add("own.yaml", text.as_bytes()).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
 fn every_built_in_defect_has_a_reproducer_and_a_row_in_the_docs() {
     let table = sample("../docs/defects.md");
     for defect in KnownDefects::load(&[]).unwrap().0 {

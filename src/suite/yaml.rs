@@ -34,12 +34,17 @@ pub fn parse<T: DeserializeOwned>(origin: &str, bytes: &[u8]) -> Result<Vec<T>> 
     };
     let text = str::from_utf8(bytes).map_err(|_| anyhow!("{origin} is not UTF-8 text; save it as UTF-8"))?;
     let documents = serde_saphyr::from_str_multiple_with_options(text, options);
-    let documents: Vec<T> = documents.map_err(|error| anyhow!("{origin}: {}", explain(error.to_string())))?;
+    let documents: Vec<T> = documents.map_err(|error| {
+        let pasted = text.lines().position(|line| line.contains(":\u{a0}") || line.starts_with('\u{a0}'));
+        let hint = pasted.map(|index| format!("; line {} has a no-break space, which is no space in YAML", index + 1));
+        anyhow!("{origin}: {}{}", explain(error.to_string()), hint.unwrap_or_default())
+    })?;
     ensure!(!documents.is_empty(), "{origin} is empty");
     Ok(documents)
 }
 
 fn explain(message: String) -> String {
+    let message = message.replace("cannot deserialize null into string; use Option<String>", "a value is missing");
     let Some((_, breach)) = message.split_once("budget breached: ") else { return with_suggestion(message) };
     let place = breach.find(" at line").map_or("", |at| &breach[at..]);
     if breach.starts_with("Depth") {

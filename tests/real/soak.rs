@@ -16,7 +16,8 @@ fn length(variable: &str, usual: usize) -> usize {
 }
 
 fn outcomes(cases: &[Value]) -> BTreeMap<String, String> {
-    cases.iter().map(|case| (case["name"].to_string(), case["outcome"].to_string())).collect()
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    cases.iter().map(|case| (text(&case["name"]), text(&case["outcome"]))).collect()
 }
 
 fn beside_busy_loops<T>(busy: bool, work: impl FnOnce() -> T) -> T {
@@ -37,18 +38,25 @@ fn beside_busy_loops<T>(busy: bool, work: impl FnOnce() -> T) -> T {
 
 #[test]
 fn quick_runs_give_the_same_outcomes_under_load() {
-    let (mut first, mut differences) = (None, 0);
+    let (mut first, mut unsound) = (None, 0);
     for round in 0..length("SOAK_RUNS", 50) {
         let (busy, began) = (round % 2 == 1, Instant::now());
         let results = beside_busy_loops(busy, || run(&mut on("reference", &[])));
         println!("run {round}, busy {busy}: {} cases in {:.1?}", results.cases.len(), began.elapsed());
         let first = first.get_or_insert_with(|| outcomes(&results.cases));
         assert_eq!(results.cases.len(), first.len());
-        let differs = |case: &&Value| first.get(&case["name"].to_string()) != Some(&case["outcome"].to_string());
-        let unsound = |case: &&Value| case["outcome"] == "fail" || case["outcome"] == "flaky" || differs(case);
-        differences += results.cases.iter().filter(unsound).inspect(|case| println!("  {case}")).count();
+        for case in &results.cases {
+            let (earlier, now) = (first[case["name"].as_str().unwrap()].as_str(), case["outcome"].as_str().unwrap());
+            // A known defect that is a race, or that damages the heap, does not show every time.
+            let is_sound = |outcome: &str| ["pass", "known"].contains(&outcome);
+            let sound = (is_sound(earlier) && is_sound(now)) || (earlier == now && now == "skip");
+            if !sound || earlier != now {
+                println!("  {earlier} became {case}");
+            }
+            unsound += usize::from(!sound);
+        }
     }
-    assert_eq!(differences, 0);
+    assert_eq!(unsound, 0);
 }
 
 /// What libraries leave outside a run's own folders: files, and System V segments.
@@ -129,7 +137,7 @@ fn signals_at_random_moments_leave_nothing_behind() {
         if status.is_some() {
             // JUnit is written from memory, so it tells which cases had finished.
             let junit = std::fs::read_to_string(run.file("junit.xml")).unwrap();
-            let interruptions = junit.matches("<error message=\"the run was interrupted").count();
+            let interruptions = junit.matches("<error message=the run was interrupted").count();
             assert_eq!(junit.matches("<testcase ").count() - interruptions, cases.len(), "{what}");
         }
         if fault.0 != "supervisor" || fault.1 == "starved" {
