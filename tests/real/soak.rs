@@ -36,26 +36,39 @@ fn beside_busy_loops<T>(busy: bool, work: impl FnOnce() -> T) -> T {
     })
 }
 
+/// The known defect that a case met, or that kept it from running.
+fn defect_of(case: &Value) -> Option<&str> {
+    case["defect"].as_str().or_else(|| case["message"].as_str()?.strip_prefix("blocked by the known defect "))
+}
+
 #[test]
 fn quick_runs_give_the_same_outcomes_under_load() {
+    let name = |case: &Value| case["name"].as_str().unwrap().to_owned();
     let (mut first, mut unsound) = (None, 0);
+    let mut unsteady = BTreeMap::<String, BTreeSet<String>>::new();
     for round in 0..length("SOAK_RUNS", 50) {
         let (busy, began) = (round % 2 == 1, Instant::now());
-        let results = beside_busy_loops(busy, || run(&mut on("reference", &[])));
-        println!("run {round}, busy {busy}: {} cases in {:.1?}", results.cases.len(), began.elapsed());
-        let first = first.get_or_insert_with(|| outcomes(&results.cases));
-        assert_eq!(results.cases.len(), first.len());
-        for case in &results.cases {
-            let (earlier, now) = (first[case["name"].as_str().unwrap()].as_str(), case["outcome"].as_str().unwrap());
-            // A known defect that is a race, or that damages the heap, does not show every time.
-            let is_sound = |outcome: &str| ["pass", "known"].contains(&outcome);
-            let sound = (is_sound(earlier) && is_sound(now)) || (earlier == now && now == "skip");
-            if !sound || earlier != now {
-                println!("  {earlier} became {case}");
+        let cases = beside_busy_loops(busy, || run(&mut on("reference", &[]))).cases;
+        println!("run {round}, busy {busy}: {} cases in {:.1?}", cases.len(), began.elapsed());
+        let first: &BTreeMap<_, _> =
+            first.get_or_insert_with(|| cases.iter().map(|it| (name(it), it.clone())).collect());
+        assert_eq!(cases.len(), first.len());
+        for now in &cases {
+            let both = [&first[&name(now)], now];
+            if both[0]["outcome"] == now["outcome"] && now["outcome"] != "fail" && now["outcome"] != "flaky" {
+                continue;
             }
-            unsound += usize::from(!sound);
+            // A known defect that is a race, or that damages the heap, does not show every time. Nothing else may vary.
+            if both.iter().all(|case| case["outcome"] == "pass" || defect_of(case).is_some()) {
+                let defect = both.into_iter().find_map(defect_of).unwrap();
+                unsteady.entry(defect.into()).or_default().insert(name(now));
+            } else {
+                println!("  {} became {now}", both[0]["outcome"]);
+                unsound += 1;
+            }
         }
     }
+    println!("cases that varied with a known defect: {unsteady:#?}");
     assert_eq!(unsound, 0);
 }
 
