@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use nix::sys::signal::Signal;
 
 use super::channels::Channels;
@@ -65,6 +65,16 @@ fn search_path(first: &Path) -> Option<OsString> {
     env::join_paths(std::iter::once(first.into()).chain(rest)).ok()
 }
 
+/// Workers have to be this very build. Once a rebuild or an upgrade has replaced its file, only `/proc` still has it.
+fn worker_program(cluster: Option<&Cluster>) -> Result<PathBuf> {
+    let program = env::current_exe().context("cannot find collcheck's own file")?;
+    if program.exists() {
+        return Ok(program);
+    }
+    ensure!(cluster.is_none(), "collcheck's own file was replaced or removed during the run");
+    Ok(format!("/proc/{}/exe", std::process::id()).into())
+}
+
 impl Site {
     pub(super) fn cluster_for(&self, spec: &JobSpec) -> Option<&Cluster> {
         let alone =
@@ -114,7 +124,7 @@ impl Site {
             scratch.push(segments);
         }
 
-        let program = env::current_exe().context("cannot find collcheck's own file")?;
+        let program = worker_program(cluster)?;
         let (reader, writer) = std::io::pipe()?;
         let mut launched = Launched { children: Vec::new(), indirect, scratch };
         for index in 0..if indirect { 1 } else { spec.processes() } {

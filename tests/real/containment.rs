@@ -125,6 +125,18 @@ fn runs_side_by_side_do_not_disturb_each_other() {
 }
 
 #[test]
+fn a_run_outlives_the_replacement_of_its_own_file() {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let program = folder.path().join("collcheck");
+    std::fs::hard_link(COLLCHECK, &program).unwrap();
+    let mut command = bounded("sh");
+    // The shell opens the file and replaces it, so every job of the run starts after that.
+    command.args(["-c", r#"exec 9<"$0" && rm "$0" && echo other >"$0" && exec /proc/self/fd/9 "$@""#]).arg(&program);
+    command.args(["--prefix", &stack("reference"), "--case=test_bcast.basic", "--case=test_mpi_bcast.basic"]);
+    finish(&mut command).expect(0, &["2 passed"]);
+}
+
+#[test]
 fn a_crashed_mpich_job_leaves_no_files() {
     let leftovers = || {
         let entries = ["/dev/shm", "/tmp"].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
