@@ -150,7 +150,7 @@ fn signals_at_random_moments_leave_nothing_behind() {
         if status.is_some() {
             // JUnit is written from memory, so it tells which cases had finished.
             let junit = std::fs::read_to_string(run.file("junit.xml")).unwrap();
-            let interruptions = junit.matches("<error message=the run was interrupted").count();
+            let interruptions = junit.matches(r#"<error message="the run was interrupted"#).count();
             assert_eq!(junit.matches("<testcase ").count() - interruptions, cases.len(), "{what}");
         }
         if fault.0 != "supervisor" || fault.1 == "starved" {
