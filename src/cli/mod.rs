@@ -72,7 +72,10 @@ enum Command {
     /// Print the manual page
     Man,
     #[command(hide = true)]
-    Worker,
+    Worker {
+        #[arg(long)]
+        add_heap_checks: bool,
+    },
     #[command(hide = true)]
     OracleSpeed,
 }
@@ -80,7 +83,9 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let status = match cli.command.unwrap_or(Command::Run(Box::new(cli.run))) {
-        Command::Worker => return crate::worker::main().unwrap_or_else(|error| complain(&error).into()),
+        Command::Worker { add_heap_checks } => {
+            return crate::worker::main(add_heap_checks).unwrap_or_else(|error| complain(&error).into());
+        }
         Command::Run(args) => block_on(run::run(*args)),
         Command::List(args) => until_signal(list::list(args)),
         Command::Inspect(args) => until_signal(inspect::inspect(args)),

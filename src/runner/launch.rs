@@ -16,7 +16,7 @@ use super::plan::JobSpec;
 use super::site::Site;
 use crate::case::{Api, JobKind, Product};
 use crate::protocol::{ADDRESS_VARIABLE, INDEX_VARIABLE, Purpose, SCRATCH_VARIABLE, SECRET_VARIABLE, Setup};
-use crate::stack::audit::Mapped;
+use crate::stack::settings::heap_checks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Launcher {
@@ -49,15 +49,6 @@ pub struct Launched {
     /// Whether the one child is a launcher, and not a worker.
     pub indirect: bool,
     pub scratch: Vec<Scratch>,
-}
-
-/// glibc's heap checks, which live in a library of their own since 2.34. A user's own preload may be an allocator.
-fn heap_checks() -> Vec<(&'static str, OsString)> {
-    let library = Mapped::of_this_process().beside("libc", "libc_malloc_debug.so.0");
-    let mut variables = vec![("MALLOC_CHECK_", "3".into())];
-    variables.extend(library.map(|it| ("LD_PRELOAD", it.into())));
-    variables.retain(|(name, _)| env::var_os(name).is_none());
-    variables
 }
 
 fn search_path(first: &Path) -> Option<OsString> {
@@ -104,7 +95,9 @@ impl Site {
                 .and_then(search_path)
                 .map(|it| ("LD_LIBRARY_PATH", it)),
         );
-        variables.extend(heap_checks().into_iter().filter(|_| cluster.is_none()));
+        if !indirect {
+            variables.extend(heap_checks());
+        }
         if spec.big && env::var_os("GLIBC_TUNABLES").is_none() {
             // Huge pages for the library's scratch space, whose first touch would take most of the time.
             variables.push(("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1".into()));
@@ -135,7 +128,8 @@ impl Site {
             } else {
                 command.env(INDEX_VARIABLE, index.to_string());
             }
-            command.arg("worker").envs(variables.iter().cloned()).envs(&setup.settings).process_group(0);
+            command.arg("worker").args((indirect && cluster.is_none()).then_some("--add-heap-checks"));
+            command.envs(variables.iter().cloned()).envs(&setup.settings).process_group(0);
             command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer.try_clone()?);
             // SAFETY: prctl is async-signal-safe.
             unsafe { command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?)) };

@@ -1,7 +1,9 @@
 //! The few settings that collcheck makes for its jobs. Each yields to the user's own.
 
 use std::env;
+use std::ffi::OsString;
 
+use super::audit::Mapped;
 use super::{Library, prefix_of};
 use crate::case::Settings;
 
@@ -56,4 +58,16 @@ pub fn of_collcheck(mpi: Option<&Library>, one_host: bool) -> Settings {
         .filter(|(name, _)| env::var_os(name).is_none())
         .map(|(name, value)| (name.into(), value))
         .collect()
+}
+
+/// glibc's heap checks, which live in a library of their own since 2.34. A user's own preload may be an allocator.
+///
+/// A launcher must never get them. `fork` does not release that library's lock, so the child of a launcher with threads
+/// can wait for it for ever.
+pub fn heap_checks() -> Vec<(&'static str, OsString)> {
+    let library = Mapped::of_this_process().beside("libc", "libc_malloc_debug.so.0");
+    let mut variables = vec![("MALLOC_CHECK_", "3".into())];
+    variables.extend(library.map(|it| ("LD_PRELOAD", it.into())));
+    variables.retain(|(name, _)| env::var_os(name).is_none());
+    variables
 }

@@ -15,7 +15,8 @@ mod shared_files;
 mod trial;
 
 use std::env;
-use std::process::ExitCode;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -23,13 +24,19 @@ use nix::sys::signal::Signal;
 
 use crate::case::JobKind;
 use crate::protocol::{Channel, INDEX_VARIABLE, Order};
+use crate::stack::settings::heap_checks;
 use link::Link;
 use rank::Rank;
 
 /// Where launchers say which process this is. Slurm's comes last, as the shell of a batch job has it too.
 const INDEX_VARIABLES: [&str; 5] = [INDEX_VARIABLE, "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"];
 
-pub fn main() -> Result<ExitCode> {
+pub fn main(add_heap_checks: bool) -> Result<ExitCode> {
+    if add_heap_checks {
+        let program = env::args_os().next().unwrap_or_default();
+        let error = Command::new(program).arg("worker").envs(heap_checks()).exec();
+        return Err(error).context("cannot start the worker again with heap checks");
+    }
     let index = INDEX_VARIABLES.iter().find_map(|name| env::var(name).ok()?.parse().ok()).unwrap_or(0);
     nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;

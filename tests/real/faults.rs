@@ -49,12 +49,13 @@ fn an_active_set_of_the_whole_team_is_still_passed_as_one() {
 fn contains_misbehaviour(api: &'static str) {
     let faulty = Faulty::build(api);
     let cases = ["allgatherv.basic/count=6", EXCHANGE, "allgatherv.basic/count=8"];
-    let faults: [(_, _, &[&str]); 8] = [
+    let faults: [(_, _, &[&str]); 9] = [
         ("crash", "crash", &["rank 1 crashed with SIGSEGV", "the library's last words", &format!("lib{api}.so(")]),
         ("hang", "hang", &["no rank made progress", "1: in the call that starts the collective", "pause"]),
         ("stop", "hang", &["rank 1: no answer"]),
         ("flood", "hang", &["a line of output without end"]),
         ("binary", "crash", &["SIGABRT", "<script>"]),
+        ("heap_overrun", "crash", &["SIGABRT", "free(): invalid pointer"]),
         ("exit", "crash", &["without a verdict"]),
         ("close", "crash", &["without a verdict"]),
         ("leak", "contract", &["grows without bound"]),
@@ -62,7 +63,7 @@ fn contains_misbehaviour(api: &'static str) {
     for (fault, kind, phrases) in faults {
         let results = run(faulty.command(fault, &cases).args(["--memory", "400M"]));
         assert_eq!(results.expect_one(kind, phrases)["params"]["count"], 7, "{fault}");
-        assert_eq!(results.with("pass").len(), 2, "{fault}");
+        assert_eq!(results.with("pass").len(), 2, "{fault}: {}", results.finished.text);
     }
     run(&mut faulty.command("delayed_crash", &cases))
         .expect_one("crash", &["it passes alone, and fails after", "count=7/layout=gaps' --case"]);

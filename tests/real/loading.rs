@@ -166,6 +166,13 @@ fn a_launcher_of_another_mpi_is_a_finding() {
 }
 
 #[test]
+fn the_launcher_gets_no_heap_checks() {
+    let launcher = in_project("fixtures/programs/mpiexec_without_heap_checks");
+    let mut command = on("reference", &["--case=test_mpi_bcast.basic", "--mpiexec", launcher.to_str().unwrap()]);
+    finish(command.env("MPIEXEC", stack("reference") + "/bin/mpiexec")).expect(0, &["1 passed"]);
+}
+
+#[test]
 fn inspect_reports_even_on_a_stack_that_crashes() {
     finish(&mut on("reference", &["inspect"]))
         .expect(0, &["ucc 1.8.0", "built with UCX 1.22", "multithreading: yes", "libucc_tl_ucp.so", "no findings"]);

@@ -10,13 +10,9 @@ fn execute(source: &Path, release: &str) -> i32 {
         (std::fs::read_to_string(source).unwrap(), stack(release), tempfile::tempdir().unwrap());
     let (program, is_mpi) = (folder.path().join("repro"), text.contains("<mpi.h>"));
     compile(source, &program, &prefix, &[if is_mpi { "-lmpi" } else { "-lucc" }]);
+    let start = text.lines().find_map(|line| line.strip_prefix(" *   ")?.strip_suffix("./repro")).unwrap();
     let mut command = bounded(if is_mpi { format!("{prefix}/bin/mpiexec") } else { "env".into() });
-    command.args(
-        text.split_once("WORLD = ")
-            .filter(|_| is_mpi)
-            .into_iter()
-            .flat_map(|(_, rest)| ["-n", rest.split(',').next().unwrap()]),
-    );
+    command.args(start.split_whitespace().skip_while(|word| *word != "-n"));
     let exported = text.lines().filter_map(|line| line.strip_prefix(" *   export ")).flat_map(|line| line.split(' '));
     finish(command.arg(program).envs(exported.filter_map(|it| it.split_once('='))).env("TMPDIR", folder.path())).status
 }

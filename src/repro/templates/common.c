@@ -13,7 +13,6 @@
 {% for setting in ambient %}
  *   export {{ setting }}
 {% endfor %}
- *   export MALLOC_CHECK_=3 LD_PRELOAD=libc_malloc_debug.so.0
 {% block start %}{% endblock %}
  */
 #define _GNU_SOURCE

@@ -3,7 +3,7 @@
  *   {{ mpicc }} -O1 repro.c -o repro -Wl,-rpath,{{ prefix }}/lib -lm
 {% endblock %}
 {% block start %}
- *   {{ mpiexec }} -n {{ p.world }} ./repro
+ *   {{ mpiexec }} -n {{ p.world }} env MALLOC_CHECK_=3 LD_PRELOAD=libc_malloc_debug.so.0 ./repro
 {% endblock %}
 {% block includes %}
 #include <mpi.h>

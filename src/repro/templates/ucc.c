@@ -3,6 +3,7 @@
  *   cc -O1 repro.c -o repro -I{{ prefix }}/include -L{{ prefix }}/lib -Wl,-rpath,{{ prefix }}/lib -lucc -lm{{ " -l:libcuda.so.1" if gpu }}
 {% endblock %}
 {% block start %}
+ *   export MALLOC_CHECK_=3 LD_PRELOAD=libc_malloc_debug.so.0
  *   ./repro
 {% endblock %}
 {% block includes %}
