@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::pattern::{Pattern, Stream};
+use super::pattern::{BEST_COPY_BYTES, Pattern, Stream};
 use super::plan::{Block, Content, Region};
 use super::scalar::show;
 use crate::case::{Failure, FailureKind};
@@ -151,7 +151,7 @@ impl Image {
                 Run::Data(stream, offset) if with_data => {
                     let (out, mut done) = (&mut memory[range], 0);
                     while done < out.len() {
-                        let chunk = stream.chunk(offset + done, out.len() - done);
+                        let chunk = stream.chunk(offset + done, BEST_COPY_BYTES.min(out.len() - done));
                         out[done..done + chunk.len()].copy_from_slice(chunk);
                         done += chunk.len();
                     }

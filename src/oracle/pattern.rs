@@ -15,14 +15,13 @@ use crate::case::Params;
 
 const PERIODS: [u64; 3] = [509, 521, 523];
 const CACHE_BYTES: usize = 8 << 20;
-/// Long buffers get tiles of at least this size, which `memcpy` moves at full speed.
-const LONG_TILE_BYTES: usize = 64 << 10;
+/// A tile stays in the first-level cache. glibc copies more than this with `rep movsb`, which is slow on some AMD cores.
+pub(super) const BEST_COPY_BYTES: usize = 2 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct TileKey {
     reduction: Reduction,
     period: u64,
-    long: bool,
     source: Source,
 }
 
@@ -52,7 +51,7 @@ impl Tiles {
         Rc::clone(tile)
     }
 
-    fn compute(&self, TileKey { reduction, period, long, source }: TileKey) -> Vec<u8> {
+    fn compute(&self, TileKey { reduction, period, source }: TileKey) -> Vec<u8> {
         let size = reduction.element.size();
         let mut tile = vec![0; period as usize * size];
         for (index, out) in (0..).zip(tile.chunks_mut(size)) {
@@ -62,7 +61,7 @@ impl Tiles {
             };
             encode(reduction.element, scalar, out);
         }
-        if long { tile.repeat(LONG_TILE_BYTES.div_ceil(tile.len())) } else { tile }
+        tile.repeat((BEST_COPY_BYTES / tile.len()).max(1))
     }
 }
 
@@ -72,7 +71,6 @@ pub struct Pattern<'a> {
     tiles: &'a Tiles,
     pub(super) reduction: Reduction,
     period: u64,
-    long: bool,
     phase: u64,
 }
 
@@ -80,7 +78,7 @@ impl<'a> Pattern<'a> {
     pub fn new(tiles: &'a Tiles, params: &Params, salt: u64) -> Self {
         // Blocks whose length is a multiple of the period would all look alike.
         let period = PERIODS.into_iter().find(|&period| !params.count.is_multiple_of(period)).unwrap_or(PERIODS[0]);
-        Pattern { tiles, reduction: Reduction::of(params), period, long: params.count >= 1 << 13, phase: salt % period }
+        Pattern { tiles, reduction: Reduction::of(params), period, phase: salt % period }
     }
 
     /// The same streams with fresh data at every position.
@@ -100,7 +98,7 @@ impl<'a> Pattern<'a> {
 
     /// A reader at element `first` of a stream.
     pub(super) fn stream(&self, source: Source, first: u64) -> Stream {
-        let tile = self.tiles.get(TileKey { reduction: self.reduction, period: self.period, long: self.long, source });
+        let tile = self.tiles.get(TileKey { reduction: self.reduction, period: self.period, source });
         Stream { tile, start: ((first + self.phase) % self.period) as usize * self.reduction.element.size() }
     }
 }
