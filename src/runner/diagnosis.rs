@@ -8,6 +8,7 @@ use std::process::ExitStatus;
 use nix::sys::signal::Signal;
 
 use super::job::Process;
+use super::launch::worker_program;
 use crate::case::{Failure, FailureKind, Halt, Step};
 use crate::monitor;
 use crate::protocol::LAST_WORDS;
@@ -29,7 +30,7 @@ fn ranks(sorted: &[u32]) -> String {
 
 /// The end of what `source` printed, without the frames of collcheck and of the signal handling.
 fn excerpt(outputs: &Outputs, source: Option<u32>) -> String {
-    let program = std::env::current_exe().unwrap_or_default();
+    let program = worker_program(None).unwrap_or_default();
     let is_own_frame = |line: &str| {
         let file = line.split_once('(').and_then(|(before, _)| before.split_whitespace().last());
         line.ends_with(']') && file.is_some_and(|it| Path::new(it).file_name() == program.file_name())

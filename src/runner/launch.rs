@@ -57,7 +57,7 @@ fn search_path(first: &Path) -> Option<OsString> {
 }
 
 /// Workers have to be this very build. Once a rebuild or an upgrade has replaced its file, only `/proc` still has it.
-fn worker_program(cluster: Option<&Cluster>) -> Result<PathBuf> {
+pub(super) fn worker_program(cluster: Option<&Cluster>) -> Result<PathBuf> {
     let program = env::current_exe().context("cannot find collcheck's own file")?;
     if program.exists() {
         return Ok(program);

@@ -133,7 +133,11 @@ fn a_run_outlives_the_replacement_of_its_own_file() {
     // The shell opens the file and replaces it, so every job of the run starts after that.
     command.args(["-c", r#"exec 9<"$0" && rm "$0" && echo other >"$0" && exec /proc/self/fd/9 "$@""#]).arg(&program);
     command.args(["--prefix", &stack("reference"), "--case=test_bcast.basic", "--case=test_mpi_bcast.basic"]);
-    finish(&mut command).expect(0, &["2 passed"]);
+    let faulty = Faulty::build("mpi");
+    command.args(["--case=test_mpi_allgatherv.basic/count=7", "--mpi"]).arg(&faulty.library).env("FAULT", "crash");
+    let finished = finish(&mut command);
+    finished.expect(1, &["2 passed, 1 failed", "libmpi.so("]);
+    assert!(!finished.text.contains("/exe("), "collcheck's own frames are shown:\n{}", finished.text);
 }
 
 #[test]
