@@ -45,6 +45,11 @@ impl Case {
         Key::ALL.iter().copied().filter(|&key| self.kind().takes(key, self.api(), &self.params))
     }
 
+    /// The value of `key`, if it means anything here. Every case runs in some job, even where its name has no say.
+    pub fn value(&self, key: Key) -> Option<Value> {
+        (key == Key::Job || self.kind().takes(key, self.api(), &self.params)).then(|| self.params.get(key))
+    }
+
     /// The seed of this case's data.
     pub fn salt(&self) -> u64 {
         stable_hash(&self.to_string())

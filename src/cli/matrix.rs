@@ -38,7 +38,7 @@ fn pair(ucc: &Path, ucx: &Path) -> StackArgs {
 async fn run_pair(args: &Args, stack: &StackArgs) -> Result<(MatrixCell, Digest)> {
     let (site, mut choice, mut digest) = (args.jobs.site(stack.resolve()?)?, args.select.read()?, Digest::default());
     let flags = [stack.spelt(), args.select.spelt_suites(), args.jobs.spelt()].concat();
-    let policy = args.verdict.policy(&site, choice.is_named(), &flags)?;
+    let policy = args.verdict.policy(&site, &choice, &flags)?;
     let wishes = choice.restrict(vec![Api::Ucc])?;
     let findings = site.examine(&[Api::Ucc], &wishes).await;
     let cases = choice.cases(&findings.algorithms)?;

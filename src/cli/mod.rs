@@ -112,8 +112,12 @@ fn built_command() -> clap::Command {
     command
 }
 
+fn tell(message: &str) {
+    let _ = writeln!(io::stderr(), "collcheck: {}", crate::report::printable(message));
+}
+
 fn complain(error: &anyhow::Error) -> u8 {
-    let _ = writeln!(io::stderr(), "collcheck: {}", crate::report::printable(&format!("{error:#}")));
+    tell(&format!("{error:#}"));
     CANNOT_RUN
 }
 

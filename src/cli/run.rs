@@ -65,13 +65,17 @@ pub struct Args {
 
 impl VerdictArgs {
     /// `flags` are those that a rerun needs beyond these.
-    pub fn policy(&self, site: &Site, as_named: bool, flags: &str) -> Result<Policy> {
-        let known = KnownDefects::load(&self.known)?;
+    pub fn policy(&self, site: &Site, choice: &Choice, flags: &str) -> Result<Policy> {
+        let known = KnownDefects::load(&self.known, &choice.suites)?;
+        let ignored = self.known.iter().map(|path| format!("--strict ignores the list {}", path.display()));
+        for note in if self.strict { ignored.collect() } else { known.doubts.clone() } {
+            super::tell(&note);
+        }
         Ok(Policy {
             known: if self.strict { KnownDefects::default() } else { known },
             jobs: self.jobs.map_or((site.host.cores / 4).max(4), usize::from),
             require_gpu: self.require.is_some(),
-            as_named,
+            as_named: choice.is_named(),
             rerun: format!(
                 "collcheck{flags}{}{}",
                 if self.strict { " --strict" } else { "" },
@@ -117,7 +121,7 @@ pub async fn run(mut args: Args) -> Result<u8> {
     let site = args.jobs.site(args.stack.resolve()?)?;
     let present = site.stack.require(&args.select.api)?;
     let flags = [args.stack.spelt(), args.select.spelt_suites(), args.jobs.spelt()].concat();
-    let policy = args.verdict.policy(&site, choice.is_named(), &flags)?;
+    let policy = args.verdict.policy(&site, &choice, &flags)?;
     let mut destinations = args.reports.destinations();
     destinations.results = args.results.clone();
     args.gtest.add_output(&mut destinations)?;

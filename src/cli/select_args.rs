@@ -45,7 +45,7 @@ pub struct SelectArgs {
 
 /// A selection that has been read and checked, but not yet expanded.
 pub struct Choice {
-    suites: Suites,
+    pub suites: Suites,
     pub selection: Selection,
     /// The cases, where they are named one by one.
     named: Option<Vec<Case>>,

@@ -72,7 +72,7 @@ impl<'a> Run<'a> {
             sink: RefCell::new(sink),
             head_start: RefCell::default(),
             built_in: Suites::of_stack_checks()?,
-            defects: policy.known.0.iter().filter_map(affected).collect(),
+            defects: policy.known.defects.iter().filter_map(affected).collect(),
             ucx_checks_owner: site
                 .stack
                 .ucx
@@ -182,10 +182,8 @@ impl<'a> Run<'a> {
 
     /// The known defects that cover `case`.
     pub(super) fn defects(&self, case: &Case) -> impl Iterator<Item = &'a Defect> {
-        self.defects
-            .iter()
-            .filter(|(defect, apis)| apis.contains(&case.api()) && defect.covers(case))
-            .map(|(defect, _)| *defect)
+        let of_api = self.defects.iter().filter(|(_, apis)| apis.contains(&case.api()));
+        Defect::covering(of_api.map(|(defect, _)| *defect), case).into_iter()
     }
 
     pub(super) fn defect(&self, case: &Case, kind: FailureKind) -> Option<&'a Defect> {

@@ -1,17 +1,17 @@
 //! Lists of known defects, which turn the failures that they describe into `known`.
 
-use std::fmt;
-use std::ops::RangeInclusive;
+use std::cell::LazyCell;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use serde::de::{self, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Deserializer, de};
 use serde_saphyr::Spanned;
 use wildmatch::WildMatch;
 
-use super::yaml::{self, Format, List, OneOrMany, Parsed, Word};
-use crate::case::{Case, FailureKind, Field, Key, Params, Product, Value, Version, parse_size};
+use super::pattern::Pattern;
+use super::yaml::{self, Format, List, Word};
+use super::{Suites, file};
+use crate::case::{Case, FailureKind, Product, Version, suggest};
 
 const BUILT_IN: &str = include_str!("../../suites/known_defects.yaml");
 
@@ -33,96 +33,44 @@ pub struct Defect {
     library: Word<Product>,
     from: Option<Word<Version>>,
     fixed_in: Option<Word<Version>>,
+    /// The releases on which the reproducer was seen to fail.
     #[serde(default)]
-    suite: List<String>,
-    #[serde(default)]
-    scenario: List<String>,
-    /// Whole names, for a list that was written from a run.
-    #[serde(default)]
-    cases: List<String>,
+    seen_in: List<Word<Version>>,
+    #[serde(default, deserialize_with = "names")]
+    suite: Vec<String>,
+    #[serde(default, deserialize_with = "names")]
+    scenario: Vec<String>,
+    /// Whole names in order, for a list that was written from a run.
+    #[serde(default, deserialize_with = "names")]
+    cases: Vec<String>,
     /// Alternatives, of which one must hold.
-    #[serde(default, rename = "where")]
-    patterns: List<Pattern>,
-    #[serde(default)]
-    kinds: List<Word<FailureKind>>,
+    #[serde(default, rename = "where", deserialize_with = "some")]
+    patterns: Vec<Pattern>,
+    #[serde(default, deserialize_with = "some")]
+    kinds: Vec<Word<FailureKind>>,
     reason: String,
     pub reproducer: Option<String>,
     url: Option<String>,
+    workaround: Option<String>,
 }
 
-/// A key, or `bytes`, the size of a block.
-#[derive(Clone, Copy)]
-enum Subject {
-    Key(Key),
-    Bytes,
-}
-
-enum Allowed {
-    Value(Value),
-    Range(RangeInclusive<i64>),
-}
-
-#[derive(Default)]
-struct Pattern(Vec<(Subject, Vec<Allowed>)>);
-
-impl Pattern {
-    fn matches(&self, case: &Case) -> bool {
-        self.0.iter().all(|(subject, allowed)| {
-            let value = match *subject {
-                Subject::Key(key) => case.params.get(key),
-                Subject::Bytes => (case.params.count * case.params.element.size() as u64).value(),
-            };
-            allowed.iter().any(|allowed| match (allowed, value) {
-                (Allowed::Range(range), Value::Number(number)) => range.contains(&number),
-                (Allowed::Value(wanted), _) => *wanted == value,
-                _ => false,
-            })
-        })
+/// A field that is left out narrows nothing, so one that is given must not read as if it were left out.
+fn some<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
+    let List(items) = List::deserialize(input)?;
+    if items.is_empty() {
+        return Err(de::Error::custom("an empty list would narrow nothing; give it a value, or leave it out"));
     }
+    Ok(items)
 }
 
-fn read_allowed(subject: Subject, text: &str) -> Result<Allowed, String> {
-    let read = |text: &str| match subject {
-        Subject::Bytes => parse_size(text).map(Field::value),
-        Subject::Key(key) => {
-            let mut holder = Params::DEFAULT;
-            holder.set(key, text).map(|()| holder.get(key))
-        }
-    };
-    let Some((low, high)) = text.split_once("..") else { return read(text).map(Allowed::Value) };
-    let bound = |text: &str, open| match text.trim() {
-        "" => Ok(open),
-        text => match read(text)? {
-            Value::Number(number) => Ok(number),
-            _ => Err(format!("`{text}` is no number, so it cannot end a range")),
-        },
-    };
-    Ok(Allowed::Range(bound(low, i64::MIN)?..=bound(high.trim_start_matches('='), i64::MAX)?))
+/// No name holds a comma, so `a, b` is a list without its brackets.
+fn names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    let written: Vec<String> = some(input)?;
+    Ok(written.iter().flat_map(|text| text.split(',')).map(|name| name.trim().into()).collect())
 }
 
-impl<'de> Deserialize<'de> for Pattern {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_map(Pattern::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Pattern {
-    type Value = Pattern;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("a mapping from keys to values, lists or ranges such as 2..8")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Pattern, A::Error> {
-        let read_subject = |text: &str| match text {
-            "bytes" => Ok(Subject::Bytes),
-            key => Key::read(key).map(Subject::Key).map_err(|problem| format!("the key {problem}")),
-        };
-        while let Some(subject) = map.next_key_seed(Parsed(&read_subject))? {
-            self.0.push((subject, map.next_value_seed(OneOrMany(Parsed(&|text| read_allowed(subject, text))))?));
-        }
-        Ok(self)
-    }
+fn is_named(pattern: &str, name: &str) -> bool {
+    pattern == name || (pattern.contains('*') && WildMatch::new(pattern).matches(name))
 }
 
 impl Defect {
@@ -130,12 +78,12 @@ impl Defect {
         self.library.0
     }
 
-    /// The reason, and where to read more.
+    /// The reason, how to avoid it, and where to read more.
     pub fn explanation(&self) -> String {
-        let pointers = [("reproducer: ", &self.reproducer), ("see ", &self.url)];
+        let pointers = [("workaround: ", &self.workaround), ("reproducer: ", &self.reproducer), ("see ", &self.url)];
         pointers
             .iter()
-            .filter_map(|(label, it)| Some(format!(" ({label}{})", it.as_ref()?)))
+            .filter_map(|(label, it)| Some(format!(" ({label}{})", it.as_ref()?.trim())))
             .fold(self.reason.trim().into(), |all, it| all + &it)
     }
 
@@ -144,49 +92,108 @@ impl Defect {
             && self.fixed_in.as_ref().is_none_or(|fix| version < fix.0)
     }
 
-    pub fn covers(&self, case: &Case) -> bool {
-        let named = |patterns: &List<String>, name: &str| {
-            let matches = |it: &String| it == name || (it.contains('*') && WildMatch::new(it).matches(name));
-            patterns.0.is_empty() || patterns.0.iter().any(matches)
+    /// Those of `defects` that cover `case`.
+    pub fn covering<'d>(defects: impl IntoIterator<Item = &'d Defect>, case: &Case) -> Vec<&'d Defect> {
+        let name = LazyCell::new(|| case.to_string());
+        let named = |patterns: &[String], name| patterns.is_empty() || patterns.iter().any(|it| is_named(it, name));
+        let covers = |it: &&Defect| {
+            (it.patterns.is_empty() || it.patterns.iter().any(|pattern| pattern.matches(case)))
+                && named(&it.suite, &case.scenario.suite)
+                && named(&it.scenario, &case.scenario.name)
+                && (it.cases.is_empty() || it.cases.binary_search(&name).is_ok())
         };
-        (self.patterns.0.is_empty() || self.patterns.0.iter().any(|pattern| pattern.matches(case)))
-            && named(&self.suite, &case.scenario.suite)
-            && named(&self.scenario, &case.scenario.name)
-            && (self.cases.0.is_empty() || self.cases.0.binary_search(&case.to_string()).is_ok())
+        defects.into_iter().filter(covers).collect()
     }
 
     pub fn shows_as(&self, kind: FailureKind) -> bool {
-        self.kinds.0.is_empty() || self.kinds.0.iter().any(|listed| listed.0 == kind)
+        self.kinds.is_empty() || self.kinds.iter().any(|listed| listed.0 == kind)
+    }
+
+    fn check(&self) -> Result<()> {
+        let narrowed = [&self.suite, &self.scenario, &self.cases].iter().any(|it| !it.is_empty());
+        ensure!(
+            narrowed || !self.patterns.is_empty(),
+            "it would cover every case; give it `suite`, `scenario`, `where` or `cases`"
+        );
+        ensure!(
+            self.from.as_ref().is_none_or(|from| self.affects(from.0)),
+            "`fixed_in` is not after `from`, so it affects no release; quote a version such as \"1.10\""
+        );
+        let outside = self.seen_in.0.iter().map(|it| it.0).find(|&version| !self.affects(version));
+        outside.map_or(Ok(()), |it| anyhow::bail!("it was seen in {it}, which `from` and `fixed_in` leave out"))
+    }
+
+    /// Gives each of `cases` its one spelling, and tells of the names that stand for nothing in `suites`.
+    fn resolve_names(&mut self, suites: &[&Suites]) -> Vec<String> {
+        let scenarios = || suites.iter().flat_map(|it| it.scenarios());
+        let in_suite = |name: &str| self.suite.is_empty() || self.suite.iter().any(|it| is_named(it, name));
+        let mut suite_names: Vec<_> = scenarios().map(|it| it.suite.as_str()).collect();
+        let mut scenario_names: Vec<_> = scenarios().filter(|it| in_suite(&it.suite)).map(|it| &*it.name).collect();
+        scenario_names.extend(self.suite.iter().all(|it| may_be_explored(it)).then_some(super::explore::SCENARIO));
+        let mut doubts = Vec::new();
+        for (what, given, names) in
+            [("suite", &self.suite, &mut suite_names), ("scenario", &self.scenario, &mut scenario_names)]
+        {
+            names.sort();
+            names.dedup();
+            let unknown = given.iter().filter(|it| !names.iter().any(|name| is_named(it, name)));
+            doubts.extend(unknown.map(|it| format!("there is no {what} `{it}`; {}", suggest(it, names.clone()))));
+        }
+        let mut first_bad = None;
+        for name in &mut self.cases {
+            match suites.iter().map(|it| it.case(name)).reduce(Result::or) {
+                Some(Ok(case)) => *name = case.to_string(),
+                other => first_bad = first_bad.or(other.and_then(Result::err)),
+            }
+        }
+        self.cases.sort();
+        doubts.extend(first_bad.map(|error| format!("{error:#}")));
+        doubts
     }
 }
 
+fn may_be_explored(suite: &str) -> bool {
+    suite.contains('*') || file::collective_in_name(suite).is_some()
+}
+
 #[derive(Default)]
-pub struct KnownDefects(pub Vec<Defect>);
+pub struct KnownDefects {
+    pub defects: Vec<Defect>,
+    /// The parts of entries that cover nothing. They are no error, since a list may serve runs with other suites too.
+    pub doubts: Vec<String>,
+}
 
 impl KnownDefects {
-    /// The built-in list and those in `files`.
-    pub fn load(files: &[PathBuf]) -> Result<Self> {
+    /// The built-in list and those in `files`. Their names are looked up in `suites` and in the built-in ones.
+    pub fn load(files: &[PathBuf], suites: &Suites) -> Result<Self> {
         let mut known = KnownDefects::default();
-        known.add("known_defects.yaml", BUILT_IN.as_bytes())?;
-        for path in files {
-            known.add(&path.display().to_string(), &yaml::read(path)?)?;
+        known.add("known_defects.yaml", BUILT_IN.as_bytes(), &[])?;
+        if !files.is_empty() {
+            let built_in = Suites::load(&[])?;
+            for path in files {
+                known.add(&path.display().to_string(), &yaml::read(path)?, &[suites, &built_in])?;
+            }
         }
         Ok(known)
     }
 
-    pub(super) fn add(&mut self, origin: &str, text: &[u8]) -> Result<()> {
+    /// With no `suites` the names are taken as they are.
+    pub fn add(&mut self, origin: &str, text: &[u8], suites: &[&Suites]) -> Result<()> {
         for entry in yaml::parse::<File>(origin, text)?.into_iter().flat_map(|file| file.defects) {
-            let (line, mut defect) = (entry.referenced.line(), entry.value);
-            let narrowed = [&defect.suite, &defect.scenario, &defect.cases].iter().any(|it| !it.0.is_empty())
-                || !defect.patterns.0.is_empty();
-            ensure!(
-                narrowed,
-                "{origin}, line {line}: `{}` would cover every case; give it `suite`, `scenario`, `where` or `cases`",
-                defect.id
-            );
-            defect.cases.0.sort();
-            self.0.push(defect);
+            let mut defect = entry.value;
+            let place = format!("{origin}, line {}: `{}`", entry.referenced.line(), defect.id);
+            defect.check().context(place.clone())?;
+            if suites.is_empty() {
+                defect.cases.sort();
+            } else {
+                self.doubts.extend(defect.resolve_names(suites).iter().map(|it| format!("{place}: {it}")));
+            }
+            self.defects.push(defect);
         }
         Ok(())
     }
 }
+
+#[cfg(test)]
+#[path = "known_tests.rs"]
+mod tests;

@@ -88,7 +88,18 @@ fn read_key(text: &str) -> Result<(Key, String), String> {
     Ok((key.map_err(|_| format!("the key `{text}` is unknown; {}", suggest(&name, keys)))?, name))
 }
 
+/// In a YAML list `1,024` is two values, of which the second gives it away.
+pub fn refuse_digit_group(text: &str) -> Result<(), String> {
+    match text.as_bytes() {
+        [b'0', b'0'..=b'9', b'0'..=b'9'] => {
+            Err(format!("`{text}` looks like the end of a longer number; write that without a comma, as in 1024"))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn read_choice(key: Key, name: &str, text: &str) -> Result<Choice, String> {
+    refuse_digit_group(text)?;
     let mut holder = Params::DEFAULT;
     match (key, text.to_ascii_lowercase().as_str()) {
         (Key::Collective | Key::Component | Key::Algorithm, "all") => return Ok(Choice::All),

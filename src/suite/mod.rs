@@ -9,6 +9,7 @@ mod filter;
 mod known;
 mod legal;
 mod matrix;
+mod pattern;
 mod select;
 #[cfg(test)]
 mod tests;

@@ -37,9 +37,7 @@ impl Condition {
     }
 
     fn holds(&self, case: &Case) -> bool {
-        // Every case runs in some job, even where its name has no say in which.
-        let applies = self.key == Key::Job || case.kind().takes(self.key, case.api(), &case.params);
-        applies && self.values.contains(&case.params.get(self.key))
+        case.value(self.key).is_some_and(|value| self.values.contains(&value))
     }
 }
 

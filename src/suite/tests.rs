@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 
 use super::*;
-use crate::case::{FailureKind, Profile, Version, stable_hash};
+use crate::case::{Profile, stable_hash};
 use crate::testing::{damaged, fixture, seeded};
 
 const R2_FILTER: &str = "-test_mc_rocm.*:test_*reduce*:test_bcast_*:test_barrier.*:test_team.*:test_mc.*:test_active_set_2.*:test_scatter*:test_*gather*:*test_alltoall*:test_context.global:test_asymmetric_memory.*:test_asymmetric_memory_v.*:test_active_set.*";
@@ -163,47 +163,6 @@ fn a_bad_suite_is_refused_with_its_line_and_cause() {
     insta::assert_snapshot!(refusals.join("\n"));
 }
 
-#[test]
-fn known_defects_cover_what_they_say() {
-    let mut known = KnownDefects::default();
-    known.add("known.yaml", sample("samples/known-format-1.yaml").as_bytes()).unwrap();
-    let covers = |entry: usize, name: &str| known.0[entry].covers(&SUITES.case(name).unwrap());
-    assert!(covers(0, "test_gatherv.basic/ranks=1/count=16384/layout=gaps") && covers(1, "test_mpi_bcast.basic"));
-    let outside = [
-        "test_gatherv.basic/ranks=1/count=16385/layout=gaps",
-        "test_gatherv.basic/ranks=2/layout=gaps",
-        "test_scatterv.basic/ranks=1/layout=gaps",
-    ];
-    assert!(outside.iter().all(|name| !covers(0, name) && !covers(1, name)));
-    assert_eq!([2, 3, 9, 10].map(|minor| known.0[0].affects(Version(1, minor, 0))), [false, true, true, false]);
-    assert!(known.0[0].shows_as(FailureKind::OutOfBounds) && !known.0[0].shows_as(FailureKind::Crash));
-    known
-        .add("own.yaml", b"format: 1\ndefects: [{id: a, library: ucc, scenario: sweep, kinds: hang, reason: b}]")
-        .unwrap();
-    assert!(known.0[2].covers(&SUITES.case("test_bcast.sweep").unwrap()));
-}
-
-#[test]
-fn a_bad_list_of_defects_is_refused_with_its_cause() {
-    let refusals = [
-        ("format:\u{a0}1\n", "line 1 has a no-break space"),
-        ("format: 1\ndefects:\n  - {id: a, library: ucc, suite: b, reason: }\n", "a value is missing at line 3"),
-    ];
-    for (text, cause) in refusals {
-        let message = KnownDefects::default().add("own.yaml", text.as_bytes()).unwrap_err().to_string();
-        assert!(message.contains(cause), "{message}");
-    }
-}
-
-#[test]
-fn every_built_in_defect_has_a_reproducer_and_a_row_in_the_docs() {
-    let table = sample("../docs/defects.md");
-    for defect in KnownDefects::load(&[]).unwrap().0 {
-        assert!(fixture("reproducers").join(defect.reproducer.as_ref().unwrap()).is_file(), "{}", defect.id);
-        assert!(table.contains(&format!("[{}]", defect.id)), "{}", defect.id);
-    }
-}
-
 proptest! {
     #![proptest_config(seeded(300))]
 
@@ -228,11 +187,6 @@ proptest! {
     #[test]
     fn a_damaged_suite_is_read_or_refused_by_name(text in damaged(sample("samples/suite-format-1.yaml").into())) {
         prop_assert!(names_in(&text).err().is_none_or(|error| format!("{error:#}").contains("suite.yaml")), "the message names no file");
-    }
-
-    #[test]
-    fn a_damaged_known_list_is_read_or_refused_by_name(text in damaged(sample("samples/known-format-1.yaml").into())) {
-        prop_assert!(KnownDefects::default().add("known.yaml", &text).err().is_none_or(|error| error.to_string().contains("known.yaml")));
     }
 
     #[test]

@@ -1,0 +1,103 @@
+//! One `where` of a known defect: keys, with the values and ranges that each may have.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::matrix::refuse_digit_group;
+use super::yaml::{OneOrMany, Parsed};
+use crate::case::{Case, Field, Key, Params, Value, parse_size};
+
+/// A key, or `bytes`, the size of a block.
+#[derive(Clone, Copy)]
+enum Subject {
+    Key(Key),
+    Bytes,
+}
+
+enum Allowed {
+    Value(Value),
+    Range(RangeInclusive<i64>),
+}
+
+#[derive(Default)]
+pub struct Pattern(Vec<(Subject, Vec<Allowed>)>);
+
+impl Pattern {
+    /// A key that means nothing for the case matches nothing, not even its default.
+    pub fn matches(&self, case: &Case) -> bool {
+        self.0.iter().all(|(subject, allowed)| {
+            let value = match *subject {
+                Subject::Key(key) => case.value(key),
+                Subject::Bytes => {
+                    case.value(Key::Count).map(|_| (case.params.count * case.params.element.size() as u64).value())
+                }
+            };
+            allowed.iter().any(|allowed| match (allowed, value) {
+                (Allowed::Range(range), Some(Value::Number(number))) => range.contains(&number),
+                (Allowed::Value(wanted), _) => Some(*wanted) == value,
+                _ => false,
+            })
+        })
+    }
+}
+
+fn read_allowed(subject: Subject, text: &str) -> Result<Allowed, String> {
+    let read = |text: &str| {
+        refuse_digit_group(text)?;
+        match subject {
+            Subject::Bytes => parse_size(text).map(Field::value),
+            Subject::Key(key) => {
+                let mut holder = Params::DEFAULT;
+                holder.set(key, text).map(|()| holder.get(key))
+            }
+        }
+    };
+    let Some((low, high)) = text.split_once("..") else { return read(text).map(Allowed::Value) };
+    let bound = |text: &str, open| match text.trim() {
+        "" => Ok(open),
+        text => match read(text)? {
+            Value::Number(number) => Ok(number),
+            _ => Err(format!("`{text}` is no number, so it cannot end a range")),
+        },
+    };
+    let range = bound(low, i64::MIN)?..=bound(high.trim_start_matches('='), i64::MAX)?;
+    if range.is_empty() {
+        return Err(format!("the range `{text}` holds nothing; put the smaller number first"));
+    }
+    Ok(Allowed::Range(range))
+}
+
+impl<'de> Deserialize<'de> for Pattern {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_map(Pattern::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Pattern {
+    type Value = Pattern;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a mapping from keys to values, lists or ranges such as 2..8")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Pattern, A::Error> {
+        let read_subject = |text: &str| match text {
+            "bytes" => Ok(Subject::Bytes),
+            key => Key::read(key).map(Subject::Key).map_err(|problem| format!("the key {problem}")),
+        };
+        while let Some(subject) = map.next_key_seed(Parsed(&read_subject))? {
+            let allowed = map.next_value_seed(OneOrMany(Parsed(&|text| read_allowed(subject, text))))?;
+            if allowed.is_empty() {
+                return Err(de::Error::custom("a key under `where` has no value, and so would match nothing"));
+            }
+            self.0.push((subject, allowed));
+        }
+        if self.0.is_empty() {
+            return Err(de::Error::custom("an empty `where` would match every case; give it a key, or leave it out"));
+        }
+        Ok(self)
+    }
+}
