@@ -11,7 +11,7 @@ use crate::case::{Api, Settings, human_size};
 use crate::report::printable;
 use crate::runner::{Findings, Site, Wishes};
 use crate::stack::compat::Verdict;
-use crate::stack::{audit, companions, elf, folder, plugins, settings};
+use crate::stack::{audit, companions, elf, folder, plugins, settings, ucc_links};
 use crate::template::render;
 
 #[derive(clap::Args)]
@@ -38,8 +38,11 @@ fn library(site: &Site, findings: &Findings, api: Api) -> Option<Value> {
     };
     let home = folder(facts.map_or(&library.path, |it| &it.implementation));
     let plugins = plugins(&home.join(plugin_folder));
-    let problem =
-        |plugin: &Path| facts?.broken_plugins.iter().find(|(broken, _)| broken == plugin).map(|(_, why)| why.clone());
+    let unlinked = if api == Api::Ucc { ucc_links::missing(&library.path) } else { Vec::new() };
+    let unlinked =
+        unlinked.into_iter().map(|(plugin, link)| (plugin, format!("UCC looks for {link}, and that link is missing")));
+    let problems: Vec<_> = unlinked.chain(facts.iter().flat_map(|it| it.broken_plugins.clone())).collect();
+    let problem = |plugin: &Path| problems.iter().find(|(broken, _)| broken == plugin).map(|(_, why)| why);
     let has_cuda = plugins.iter().any(|it| audit::family(it).is_some_and(|name| name.ends_with("_cuda")));
     // These strings are in the file only if its assertions were compiled in.
     let assertions = match api {
@@ -74,8 +77,11 @@ pub async fn inspect(args: Args) -> Result<u8> {
     for &api in apis.iter().filter(|api| !findings.obstacles.contains_key(api)) {
         problems.extend(site.trial_start(api).await.err().map(|failure| (api, failure)));
     }
+    // That says nothing about its UCX.
+    let ucc_lacks_links = site.stack.ucc.as_ref().is_some_and(|ucc| ucc_links::obstacle(&ucc.path).is_some());
     if let Some(compatibility) = findings.compatibility.as_mut().filter(|it| it.verdict != Verdict::Incompatible)
         && problems.iter().any(|(api, _)| *api == Api::Ucc)
+        && !ucc_lacks_links
     {
         (compatibility.verdict, compatibility.cause) =
             (Verdict::Incompatible, "the files fit, but UCC does not start".into());

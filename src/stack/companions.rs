@@ -3,14 +3,17 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{audit, elf, prefix_of};
+use super::{audit, discover, elf, prefix_of};
 
 /// The launcher that is installed with `libmpi`. Debian keeps two MPIs in one prefix, and suffixes their programs.
 pub fn mpiexec(libmpi: &Path) -> Option<PathBuf> {
     let is_open_mpi = elf::contains_text(libmpi, "ompi_mpi_comm_world");
     let suffixed = if is_open_mpi { "mpiexec.openmpi" } else { "mpiexec.mpich" };
-    let bin = prefix_of(libmpi)?.join("bin");
-    [suffixed, "mpiexec", "mpirun"].iter().map(|name| bin.join(name)).find(|path| path.is_file())
+    let beside = |library: &Path| {
+        let bin = prefix_of(library)?.join("bin");
+        [suffixed, "mpiexec", "mpirun"].iter().map(|name| bin.join(name)).find(|path| path.is_file())
+    };
+    beside(libmpi).or_else(|| beside(&libmpi.canonicalize().ok()?)).or_else(|| discover::lone_launcher(libmpi))
 }
 
 /// The configuration files that exist in the places where the libraries look.

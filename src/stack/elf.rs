@@ -81,6 +81,11 @@ impl Elf {
     }
 }
 
+/// Whether it is an ELF file for another processor.
+pub fn is_foreign(path: &Path) -> bool {
+    contents(path).is_ok_and(|bytes| elf::Elf::parse_header(&bytes).is_ok_and(|it| it.e_machine != NATIVE.0))
+}
+
 pub fn contains_text(path: &Path, text: &str) -> bool {
     contents(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
 }

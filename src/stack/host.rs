@@ -81,18 +81,25 @@ fn cgroup_memory(mount: &Path, membership: &str) -> Option<(u64, u64)> {
     const UNLIMITED: u64 = 1 << 60;
     let levels = membership.lines().filter_map(|line| {
         let (controllers, path) = line.split_once(':')?.1.split_once(':')?;
-        let (root, files) = match controllers {
-            "" => (mount.to_path_buf(), ["memory.max", "memory.current", "inactive_file", "active_file"]),
+        let (root, limits, files) = match controllers {
+            // Above `memory.high` the kernel does not kill a job but throttles it, which would look like a hang.
+            "" => (
+                mount.to_path_buf(),
+                &["memory.max", "memory.high"][..],
+                ["memory.current", "inactive_file", "active_file"],
+            ),
             _ if controllers.split(',').any(|it| it == "memory") => (
                 mount.join("memory"),
-                ["memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file", "total_active_file"],
+                &["memory.limit_in_bytes"][..],
+                ["memory.usage_in_bytes", "total_inactive_file", "total_active_file"],
             ),
             _ => return None,
         };
-        Some(Path::new(path.trim_start_matches('/')).ancestors().map(move |level| (root.join(level), files)))
+        Some(Path::new(path.trim_start_matches('/')).ancestors().map(move |level| (root.join(level), limits, files)))
     });
-    let limits = levels.flatten().filter_map(|(folder, [limit, usage, cache @ ..])| {
-        let limit = number(folder.join(limit)).filter(|&limit| limit < UNLIMITED)?;
+    let limits = levels.flatten().filter_map(|(folder, limits, [usage, cache @ ..])| {
+        let limit =
+            limits.iter().filter_map(|name| number(folder.join(name))).min().filter(|&limit| limit < UNLIMITED)?;
         let cache: u64 = cache.iter().filter_map(|label| labelled(folder.join("memory.stat"), label)).sum();
         Some((limit, limit.saturating_sub(number(folder.join(usage)).unwrap_or(0).saturating_sub(cache))))
     });
@@ -131,6 +138,15 @@ mod tests {
             ("a/memory.stat", "inactive_file 100\n"),
         ];
         assert_eq!(measure("0::/a/b\n", &files), Some((1000, 700)));
+    }
+
+    #[test]
+    fn the_lower_of_the_throttling_and_the_killing_limit_applies() {
+        let with = |max, high| {
+            measure("0::/a\n", &[("a/memory.max", max), ("a/memory.high", high), ("a/memory.current", "100\n")])
+        };
+        assert_eq!([with("max\n", "600\n"), with("900\n", "600\n"), with("600\n", "900\n")], [Some((600, 500)); 3]);
+        assert_eq!(with("max\n", "max\n"), None);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::elf::{self, Elf};
-use super::{Library, Stack, Ucx, folder};
+use super::{Library, Stack, Ucx, discover, folder};
 
 #[derive(Clone, Debug, Default)]
 pub struct Locations {
@@ -17,65 +17,67 @@ pub struct Locations {
     pub mpi: Option<PathBuf>,
 }
 
-struct Wanted {
+pub struct Wanted {
     flag: &'static str,
     stems: &'static [&'static str],
     /// A function that the library must export.
     proof: &'static str,
     plugins: &'static str,
+    /// A program that is installed with it.
+    pub program: &'static str,
 }
 
-const UCX: Wanted = Wanted { flag: "ucx", stems: &["libucp"], proof: "ucp_init_version", plugins: "ucx" };
-const UCC: Wanted = Wanted { flag: "ucc", stems: &["libucc"], proof: "ucc_init_version", plugins: "ucc" };
-const MPI: Wanted =
-    Wanted { flag: "mpi", stems: &["libmpi", "libmpich", "libmpi_abi"], proof: "MPI_Init_thread", plugins: "openmpi" };
+pub const UCX: Wanted =
+    Wanted { flag: "ucx", stems: &["libucp"], proof: "ucp_init_version", plugins: "ucx", program: "ucx_info" };
+pub const UCC: Wanted =
+    Wanted { flag: "ucc", stems: &["libucc"], proof: "ucc_init_version", plugins: "ucc", program: "ucc_info" };
+pub const MPI: Wanted = Wanted {
+    flag: "mpi",
+    stems: &["libmpi", "libmpich", "libmpi_abi"],
+    proof: "MPI_Init_thread",
+    plugins: "openmpi",
+    program: "mpiexec",
+};
 const BUILD_FOLDERS: [&str; 5] = [".libs", "src/.libs", "src/ucp/.libs", "ompi/.libs", "lib/.libs"];
+
+impl Wanted {
+    pub fn file_in(&self, folder: &Path) -> Option<PathBuf> {
+        self.stems.iter().find_map(|stem| file_in(folder, stem))
+    }
+}
 
 impl Locations {
     pub fn resolve(&self) -> Result<Stack> {
-        let mut roots: Vec<_> =
-            self.prefixes.iter().map(|it| (it.clone(), format!("--prefix {}", it.display()))).collect();
-        for prefix in &self.prefixes {
-            ensure!(prefix.is_dir(), "--prefix {}: no such folder; give the one that holds lib/", prefix.display());
+        if self.prefixes.is_empty() && [&self.ucx, &self.ucc, &self.mpi].iter().all(|it| it.is_none()) {
+            return discover::discover();
         }
-        if !roots.is_empty() || [&self.ucx, &self.ucc, &self.mpi].iter().any(|it| it.is_some()) {
-            let stack = self.search(&roots)?;
-            let searched: Vec<_> = roots.into_iter().map(|(_, origin)| origin).collect();
-            ensure!(
-                !stack.apis().is_empty(),
-                "{}: no libucp, libucc or libmpi is there; give the folder that holds lib/",
-                searched.join(", ")
-            );
-            return Ok(stack);
+        let origins: Vec<_> = self.prefixes.iter().map(|it| format!("--prefix {}", it.display())).collect();
+        let roots = self.prefixes.iter().zip(&origins);
+        for (prefix, origin) in roots.clone() {
+            ensure!(prefix.is_dir(), "{origin}: no such folder; give the one that holds lib/");
         }
-        roots.extend(
-            env::var_os("CONDA_PREFIX").filter(|it| !it.is_empty()).map(|it| (it.into(), "CONDA_PREFIX".into())),
-        );
-        let conda = self.search(&roots)?;
-        if !conda.apis().is_empty() {
-            return Ok(conda);
-        }
-        let system = self.search(&["/usr/local", "/usr"].map(|it| (it.into(), "the system".into())))?;
-        ensure!(
-            !system.apis().is_empty(),
-            "found no UCX, UCC or MPI in CONDA_PREFIX or the system; point --prefix at one"
-        );
-        Ok(system)
-    }
-
-    fn search(&self, roots: &[(PathBuf, String)]) -> Result<Stack> {
         let find = |explicit: &Option<PathBuf>, wanted: &Wanted| match explicit {
             Some(path) => find_explicit(path, wanted).map(Some),
-            None => roots.iter().find_map(|(root, origin)| find_under(root, wanted, origin)).transpose(),
+            None => roots.clone().find_map(|(root, origin)| find_under(root, wanted, origin)).transpose(),
         };
         let (ucc, mpi) = (find(&self.ucc, &UCC)?, find(&self.mpi, &MPI)?);
-        let ucp = find(&self.ucx, &UCX)?.or_else(|| {
-            let ucs = dependency(&ucc.as_ref()?.path, "libucs")?;
-            let origin = "where the system loader takes it for libucc".into();
-            Some(Library { path: sibling(&ucs, "ucp")?, origin, dependency: true, staged: false })
-        });
-        Ok(Stack { ucx: ucp.map(complete_ucx).transpose()?, ucc, mpi })
+        let stack = assemble(find(&self.ucx, &UCX)?, ucc, mpi)?;
+        ensure!(
+            !stack.apis().is_empty(),
+            "{}: no libucp, libucc or libmpi is there; give the folder that holds lib/",
+            origins.join(", ")
+        );
+        Ok(stack)
     }
+}
+
+pub fn assemble(ucp: Option<Library>, ucc: Option<Library>, mpi: Option<Library>) -> Result<Stack> {
+    let ucp = ucp.or_else(|| {
+        let ucs = dependency(&ucc.as_ref()?.path, "libucs")?;
+        let origin = "where the system loader takes it for libucc".into();
+        Some(Library { path: sibling(&ucs, "ucp")?, origin, dependency: true, staged: false })
+    });
+    Ok(Stack { ucx: ucp.map(complete_ucx).transpose()?, ucc, mpi, ..Stack::default() })
 }
 
 fn find_explicit(path: &Path, wanted: &Wanted) -> Result<Library> {
@@ -93,6 +95,11 @@ fn find_explicit(path: &Path, wanted: &Wanted) -> Result<Library> {
 }
 
 fn find_under(root: &Path, wanted: &Wanted, origin: &str) -> Option<Result<Library>> {
+    file_under(root, wanted).map(|(file, staged)| accept(&file, wanted, origin, staged))
+}
+
+/// The library's file, and whether it lies in a staging tree.
+pub fn file_under(root: &Path, wanted: &Wanted) -> Option<(PathBuf, bool)> {
     let subfolders = |folder: PathBuf| {
         let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         paths.sort();
@@ -104,13 +111,12 @@ fn find_under(root: &Path, wanted: &Wanted, origin: &str) -> Option<Result<Libra
         let per_mpi = plain.iter().flat_map(|it| ["openmpi/lib", "mpich/lib"].map(|mpi| it.join(mpi)));
         let folders =
             [vec![prefix.clone()], plain.clone(), per_mpi.collect(), BUILD_FOLDERS.map(|it| prefix.join(it)).into()];
-        let file =
-            folders.iter().flatten().find_map(|folder| wanted.stems.iter().find_map(|stem| file_in(folder, stem)))?;
-        Some(accept(&file, wanted, origin, prefix != root && root != Path::new("/")))
+        let file = folders.iter().flatten().find_map(|folder| wanted.file_in(folder))?;
+        Some((file, prefix != root && root != Path::new("/")))
     })
 }
 
-fn library_folders(prefix: &Path) -> Vec<PathBuf> {
+pub fn library_folders(prefix: &Path) -> Vec<PathBuf> {
     [&format!("lib/{}-linux-gnu", elf::MULTIARCH), "lib64", "lib"].map(|it| prefix.join(it)).into()
 }
 
@@ -126,7 +132,7 @@ fn file_in(folder: &Path, stem: &str) -> Option<PathBuf> {
     files.min().map(|(_, _, path)| path)
 }
 
-fn accept(file: &Path, wanted: &Wanted, origin: &str, staged: bool) -> Result<Library> {
+pub fn accept(file: &Path, wanted: &Wanted, origin: &str, staged: bool) -> Result<Library> {
     // A library looks for its plugins beside the name that it was opened by.
     let beside_plugins = folder(file).join(wanted.plugins).is_dir();
     let path = if beside_plugins { std::path::absolute(file)? } else { file.canonicalize()? };

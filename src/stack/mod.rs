@@ -4,11 +4,13 @@ pub mod audit;
 pub mod catalogue;
 pub mod companions;
 pub mod compat;
+mod discover;
 pub mod elf;
 pub mod host;
 mod locate;
 pub mod settings;
 pub mod support;
+pub mod ucc_links;
 
 use std::path::{Path, PathBuf};
 
@@ -23,7 +25,7 @@ use elf::Elf;
 #[derive(Clone, Debug)]
 pub struct Library {
     pub path: PathBuf,
-    /// How it was found, such as `--prefix /usr`.
+    /// How it was found, such as `--prefix /usr`, and which others were passed over.
     pub origin: String,
     /// Whether it is only there because another library needs it, and so is not tested itself.
     pub dependency: bool,
@@ -44,6 +46,8 @@ pub struct Stack {
     pub ucx: Option<Ucx>,
     pub ucc: Option<Library>,
     pub mpi: Option<Library>,
+    /// Libraries that were discovered, of a kind that this stack has none of.
+    left_out: Vec<String>,
 }
 
 /// What a worker loads, in order, and what may then be mapped.
@@ -84,7 +88,8 @@ impl Stack {
         let present = self.apis();
         if let Some(api) = wanted.iter().find(|api| !present.contains(api)) {
             let flag = api.role();
-            bail!("the stack has no {} library; point --{flag} or --prefix at one", flag.to_uppercase());
+            let others: String = self.left_out.iter().map(|it| format!("\n  passed over {it}")).collect();
+            bail!("the stack has no {} library; point --{flag} or --prefix at one{others}", flag.to_uppercase());
         }
         Ok(present.into_iter().filter(|api| wanted.is_empty() || wanted.contains(api)).collect())
     }

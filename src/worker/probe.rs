@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use super::load::{Backend, Loaded};
 use crate::backend::cuda::Gpu;
 use crate::backend::{Library, ucc};
-use crate::case::{Halt, Product, Step};
+use crate::case::{FailureKind, Halt, Product, Step};
 use crate::protocol::{Facts, Inquiry, Setup};
 use crate::stack::audit::{Mapped, family};
 use crate::stack::host::Host;
-use crate::stack::{elf, folder, plugins};
+use crate::stack::{elf, folder, plugins, ucc_links};
 
 pub fn facts(loaded: &Loaded, setup: &Setup, inquiry: Inquiry) -> Step<Facts> {
     let (product, version, core_symbol, plugin_folder) = match &loaded.backend {
@@ -23,6 +23,9 @@ pub fn facts(loaded: &Loaded, setup: &Setup, inquiry: Inquiry) -> Step<Facts> {
         .file_defining(core_symbol)
         .or_else(|| Mapped::of_this_process().copies("libucc").last().cloned());
     let implementation = implementation.unwrap_or_default();
+    if let Some(cause) = ucc_links::obstacle(&implementation).filter(|_| product == Product::Ucc) {
+        return Err(FailureKind::Load.halt(cause));
+    }
     let plugins = plugins(&folder(&implementation).join(plugin_folder));
     let digest = |path: &PathBuf| {
         let mut hasher = DefaultHasher::new();
@@ -68,7 +71,9 @@ pub fn facts(loaded: &Loaded, setup: &Setup, inquiry: Inquiry) -> Step<Facts> {
     }
     // UCX's plugins may refer to each other, so they are opened as lazily as UCX itself opens them.
     let flags = if product == Product::Ucc { libc::RTLD_NOW } else { libc::RTLD_LAZY };
-    let tried = plugins.into_iter().filter(|_| inquiry.plugins);
+    // These need symbols of the program ucx_perftest, which alone loads them.
+    let is_of_perftest = |plugin: &PathBuf| family(plugin).is_some_and(|it| it.starts_with("libucx_perftest"));
+    let tried = plugins.into_iter().filter(|plugin| inquiry.plugins && !is_of_perftest(plugin));
     facts.broken_plugins =
         tried.filter_map(|plugin| Library::open(&plugin, flags).err().map(|why| (plugin, why))).collect();
     Ok(facts)

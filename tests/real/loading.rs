@@ -1,7 +1,11 @@
 //! Layouts, mixed installations, versions and the owner-thread monitor.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
 
 use crate::harness::*;
 
@@ -51,7 +55,7 @@ fn every_layout_is_found() {
         .iter()
         .for_each(|part| install(&format!("lib{part}"), "", &ucx.join(format!("src/{part}/.libs"))));
     install_ucc(&ucc.join("src/.libs"));
-    std::os::unix::fs::symlink(&ucc, &link).unwrap();
+    symlink(&ucc, &link).unwrap();
     install("libuct_cma", "ucx", &ucx.join("src/ucs/.libs/ucx"));
     finish(collcheck(&[SMOKE, "--ucx"]).arg(&ucx).arg("--ucc").arg(&link).env("UCX_MODULES", "cma"))
         .expect(0, &["src/ucp/.libs/libucp.so.0", "1 passed"]);
@@ -103,6 +107,95 @@ fn a_lost_transport_fails_once() {
         .for_each(|name| fs::remove_file(folder.path().join("ucc").join(name)).unwrap());
     run(collcheck(&["--api=ucc", "--ucx", &stack("reference"), "--ucc"]).arg(folder.path()))
         .expect_one("load", &["without tl/ucp"]);
+}
+
+#[test]
+fn plugins_without_their_links_are_named_as_the_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    install_ucc(folder.path());
+    let unlink = |name: &str| fs::remove_file(folder.path().join(format!("ucc/libucc_{name}.so"))).unwrap();
+    let with = |argument| {
+        let mut command = collcheck(&[argument, "--ucx", &stack("reference"), "--ucc"]);
+        command.arg(folder.path());
+        command
+    };
+    unlink("cl_hier");
+    finish(&mut with("inspect"))
+        .expect(0, &["will not load: UCC looks for libucc_cl_hier.so, and that link is missing"]);
+    let remedy = ["lacks these links: libucc_cl_", "libucc_tl_ucp.so", "libucc-dev", "ln -s"];
+    for names in [&["tl_ucp"][..], &["cl_basic", "ec_cpu", "mc_cpu", "tl_self"]] {
+        names.iter().copied().for_each(unlink);
+        run(&mut with(SMOKE)).expect_one("load", &remedy);
+        assert!(!finish(&mut with("inspect")).expect(1, &remedy).text.contains("rebuild"));
+    }
+}
+
+fn inspected(command: &mut Command) -> Value {
+    let output = command.args(["inspect", "--json"]).output().unwrap();
+    serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)))
+}
+
+#[test]
+fn the_plugins_of_ucx_perftest_are_not_tried() {
+    let report = inspected(collcheck(&[]).env("COLLCHECK_UCX", stack("reference")));
+    let plugins = report["libraries"][0]["plugins"].as_array().unwrap().iter();
+    let of_perftest: Vec<_> = plugins.filter(|it| it["path"].as_str().unwrap().contains("perftest")).collect();
+    assert!(!of_perftest.is_empty() && of_perftest.iter().all(|it| it["problem"].is_null()), "{of_perftest:?}");
+}
+
+/// collcheck as a shell has it, with these folders in front, and with the reference stack as `CONDA_PREFIX`.
+fn in_shell(programs: &[&str], libraries: &[&str]) -> Command {
+    let mut command = collcheck(&[]);
+    command.env("PATH", [programs, &["/usr/bin", "/bin"]].concat().join(":"));
+    command.env("LD_LIBRARY_PATH", libraries.join(":")).env("CONDA_PREFIX", stack("reference"));
+    command
+}
+
+#[test]
+fn the_mpi_of_the_shell_is_tested_and_the_others_are_named() {
+    const BCAST: &str = "--case=test_mpi_bcast.basic/ranks=2";
+    let (mpich, other) = (stack("mpich-4.3.2"), stack("openmpi-4.1.6"));
+    let (bin, lib) = (mpich.clone() + "/bin", mpich.clone() + "/lib");
+    let folder = tempfile::tempdir().unwrap();
+    let inside = |name: &str| format!("{}/{name}", folder.path().display());
+    fs::create_dir(inside("bin")).unwrap();
+    symlink(bin.clone() + "/mpiexec", inside("bin/mpiexec")).unwrap();
+    symlink(&lib, inside("libraries")).unwrap();
+    let shells = [
+        (in_shell(&[&bin, &(other + "/bin")], &[&lib]), "openmpi-4.1.6/lib/libmpi.so.40 from"),
+        (in_shell(&[&inside("bin")], &[]), "bin/mpiexec on PATH; passed over"),
+        (in_shell(&["/usr/bin"], &["/usr/lib", &inside("libraries")]), "LD_LIBRARY_PATH; passed over"),
+    ];
+    for (mut shell, origin) in shells {
+        let phrases = ["mpich 4.3.2", origin, "reference/lib/libmpi.so.40 from CONDA_PREFIX", "libucc.so.1 from"];
+        finish(shell.args([BCAST, "--results", &inside("results")])).expect(0, &phrases);
+        assert!(fs::read_to_string(inside("results")).unwrap().contains(origin));
+    }
+    finish(in_shell(&[&bin], &[]).arg("inspect")).expect(0, &["mpich 4.3.2", "; passed over"]);
+    finish(in_shell(&[&bin], &[]).arg("--api=ucc")).expect(2, &["has no UCC", "libucc.so.1 from CONDA_PREFIX"]);
+    finish(in_shell(&[&bin], &[&lib]).args([BCAST, "--prefix", &stack("reference")])).expect(0, &["openmpi 5"]);
+}
+
+#[test]
+fn modules_in_separate_prefixes_make_one_stack() {
+    let folder = tempfile::tempdir().unwrap();
+    let inside = |name: &str| format!("{}/{name}", folder.path().display());
+    install_ucc(Path::new(&inside("ucc/lib")));
+    install_ucx(Path::new(&inside("ucx/lib64")));
+    // A library for another processor, and an MPI whose launcher is installed apart from it.
+    let mut foreign = fs::read(inside("ucc/lib/libucc.so.1")).unwrap();
+    foreign[18..20].copy_from_slice(&22u16.to_ne_bytes());
+    ["foreign", "mpi", "ucx/bin", "launcher/bin"].iter().for_each(|name| fs::create_dir_all(inside(name)).unwrap());
+    fs::write(inside("foreign/libucc.so.1"), foreign).unwrap();
+    fs::copy(stack("reference") + "/lib/libmpi.so", inside("mpi/libmpi.so.40")).unwrap();
+    for program in ["ucx/bin/ucx_info", "launcher/bin/mpiexec"] {
+        fs::copy("/bin/false", inside(program)).unwrap();
+    }
+    let (programs, libraries) = (["ucx/bin", "launcher/bin"].map(inside), ["foreign", "ucc/lib", "mpi"].map(inside));
+    let report = inspected(&mut in_shell(&programs.each_ref().map(|it| &**it), &libraries.each_ref().map(|it| &**it)));
+    let found = [0, 1, 2].map(|index| report["libraries"][index]["path"].clone());
+    assert_eq!(found, ["ucx/lib64/libucp.so.0", "ucc/lib/libucc.so.1", "mpi/libmpi.so.40"].map(inside));
+    assert_eq!(report["libraries"][2]["launcher"], inside("launcher/bin/mpiexec"));
 }
 
 fn verdict(ucc: &str, ucx: &str) -> String {
