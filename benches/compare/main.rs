@@ -2,6 +2,7 @@
 //!
 //! `cargo bench -- [WORKLOAD...]`, after `ci/stacks reference`. docs/performance.md says which variables name the peers.
 
+mod failures;
 mod measure;
 
 use std::env;
@@ -19,8 +20,8 @@ const M_FLAGS: &str =
 const G_FILTER: &str = "test_allreduce_host/10.single*:test_allreduce_host/13.single*:test_allreduce_host/14.single*:test_allreduce_host/17.single*";
 
 type Workload = (&'static str, fn() -> Result<()>);
-const WORKLOADS: [Workload; 6] =
-    [("m", m), ("g", g), ("b", b), ("start", start), ("quick", quick), ("scaling", scaling)];
+const WORKLOADS: [Workload; 7] =
+    [("m", m), ("g", g), ("b", b), ("start", start), ("quick", quick), ("scaling", scaling), ("failures", failures)];
 
 fn ours(arguments: &str) -> String {
     format!("'{COLLCHECK}' {arguments} --prefix '{STACK}'")
@@ -96,6 +97,22 @@ fn scaling() -> Result<()> {
     let sides =
         [("40,000 cases", Some(ours(&format!("{suite} --where op=sum")))), ("400,000 cases", Some(ours(&suite)))];
     compare("Ten times the cases", 1, &sides)
+}
+
+fn failures() -> Result<()> {
+    let files =
+        [("40,000", 40_000), ("400,000", 400_000)].map(|(label, cases)| (label, cases, format!("{SCRATCH}/{cases}")));
+    files.iter().try_for_each(|(_, cases, path)| failures::write(path, *cases))?;
+    let sides =
+        |command: &dyn Fn(&str) -> String| files.each_ref().map(|(label, _, path)| (*label, Some(command(path))));
+    let report = |it: &str| {
+        format!(
+            "'{COLLCHECK}' report '{it}' --junit '{it}.xml' --html '{it}.html' --write-known '{it}.yaml'; test $? = 1"
+        )
+    };
+    compare("Every report of so many failures", 3, &sides(&report))?;
+    compare("Their diff", 3, &sides(&|it| format!("'{COLLCHECK}' diff '{it}' '{it}'")))?;
+    compare("One case with their list", 3, &sides(&|it| ours(&format!("--case test_bcast.basic --known '{it}.yaml'"))))
 }
 
 fn main() -> Result<()> {
