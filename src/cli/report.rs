@@ -3,10 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::{FINDING, SUCCESS, print};
-use crate::report::{Console, Destinations, Difference, Digest, Style, results};
+use crate::report::{Console, Destinations, Difference, Digest, Side, Style, results};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reports")]
@@ -38,25 +38,33 @@ pub struct Args {
     /// Files written by --results
     #[arg(required = true)]
     results: Vec<PathBuf>,
+    /// Exit 0 when the files hold no case, or every case was skipped
+    #[arg(long)]
+    allow_empty: bool,
     #[command(flatten)]
     reports: ReportArgs,
 }
 
-fn digest<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result<Digest> {
-    let mut digest = Digest::default();
-    paths.into_iter().try_for_each(|path| results::read(path, &mut digest)).map(|()| digest)
-}
-
 pub fn report(args: Args) -> Result<u8> {
-    let mut digest = digest(args.results.iter().map(PathBuf::as_path))?;
-    digest.reconcile_outdated();
-    args.reports.destinations().open(&args.results)?.finish(&digest)?;
+    let (files, mut digest) = (args.reports.destinations().check(&args.results)?, Digest::default());
+    args.results.iter().try_for_each(|path| results::read(path, &mut digest))?;
+    digest.finish_merging();
+    files.finish(&digest)?;
     Console::new(io::stdout(), Style::default()).summarise(&digest, None).context("cannot write to standard output")?;
-    Ok(if digest.has_failed() { FINDING } else { SUCCESS })
+    match digest.untested() {
+        _ if digest.has_failed() => Ok(FINDING),
+        Some(file) if !args.allow_empty => bail!(
+            "nothing was tested in {file} or in any run that goes with it: no case matched, or every case was skipped; \
+             --allow-empty accepts that"
+        ),
+        _ => Ok(SUCCESS),
+    }
 }
 
 pub fn diff(old: &Path, new: &Path) -> Result<u8> {
-    let (old, new) = (digest([old])?, digest([new])?);
-    let difference = Difference::between(&old, &new);
+    let mut difference = Difference::default();
+    for (side, path) in [(Side::Old, old), (Side::New, new)] {
+        results::for_each_event(path, |event| difference.add(side, event))?;
+    }
     print(&difference, difference.is_regression())
 }

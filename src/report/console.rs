@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use console::{Color, style};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::digest::Digest;
+use super::digest::{Digest, StackDigest};
 use super::event::{CaseEvent, Event, Outcome};
 use super::printable;
 use crate::case::FailureKind;
@@ -115,16 +115,25 @@ impl<W: Write> Console<W> {
         Ok(())
     }
 
-    pub fn summarise(&mut self, digest: &Digest, took: Option<Duration>) -> io::Result<()> {
-        self.bar.take().inspect(ProgressBar::finish_and_clear);
+    fn findings(&self, digest: &Digest, stack: &StackDigest) -> String {
         let mut text = String::new();
-        for finding in digest.findings().iter().filter(|it| !self.style.brief || it.outcome != Outcome::Known) {
+        for finding in digest.findings(stack).iter().filter(|it| !self.style.brief || it.outcome != Outcome::Known) {
             let lines = finding.account.lines();
             let account = match finding.outcome {
                 Outcome::Known => lines.take(1).collect(),
                 _ => format!("such as {}\n{}", printable(finding.example), finding.account),
             };
             text += &format!("\n{} {}\n{}", self.label(finding.outcome), finding.title, indented(&account, "  "));
+        }
+        text
+    }
+
+    pub fn summarise(&mut self, digest: &Digest, took: Option<Duration>) -> io::Result<()> {
+        self.bar.take().inspect(ProgressBar::finish_and_clear);
+        let mut text = String::new();
+        for stack in digest.stacks() {
+            text.extend(digest.has_several_stacks().then(|| format!("\n== {}: {}\n", stack.label, stack.totals)));
+            text += &self.findings(digest, stack);
         }
         text += "\n";
         let mut skips: Vec<_> = digest.skips.iter().filter(|_| !self.style.brief).collect();
@@ -146,12 +155,14 @@ impl<W: Write> Console<W> {
                 printable(id)
             )
         }));
-        text.extend(digest.interruption().map(|it| it + "\n"));
+        text.extend(digest.errors().into_iter().map(|(_, error)| error + "\n"));
         // CMake takes this for a skipped test, wherever it appears.
         if digest.totals.skipped + digest.totals.known == digest.totals.total() && digest.totals.total() > 0 {
             text += "[  SKIPPED ] no case passed or failed\n";
         }
         let took = took.map_or(String::new(), |it| format!(" in {:.1} s", it.as_secs_f64()));
-        self.print(&format!("{text}{}: {}{took}\n", digest.versions(), digest.totals))
+        let subject =
+            if digest.has_several_stacks() { format!("{} stacks", digest.stacks().count()) } else { digest.versions() };
+        self.print(&format!("{text}{subject}: {}{took}\n", digest.totals))
     }
 }

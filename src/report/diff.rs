@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use super::digest::{Digest, Entry};
-use super::event::{Outcome, split_name};
+use indexmap::IndexSet;
+
+use super::event::{CaseEvent, Event, Outcome, split_name};
+use super::{coverage, digest, printable};
 
 const SHOWN_PER_SUITE: usize = 5;
 
@@ -20,73 +22,118 @@ enum Change {
     Added,
 }
 
-/// Each case's name, and its entry in the new run.
-type BySuite<'a> = BTreeMap<&'a str, Vec<(&'a str, Option<&'a Entry>)>>;
-
-pub struct Difference<'a> {
-    versions: [String; 2],
-    changes: BTreeMap<Change, BySuite<'a>>,
+#[derive(Clone, Copy)]
+pub enum Side {
+    Old,
+    New,
 }
 
-/// Whether the case passed, if it ran. A known defect fails all the same.
-fn passed(entry: Option<&Entry>) -> Option<bool> {
-    entry.map(Entry::outcome).filter(|&outcome| outcome != Outcome::Skip).map(|outcome| outcome == Outcome::Pass)
+/// All that is kept of a case, since a run may have millions.
+#[derive(Default)]
+struct Pair {
+    outcomes: [Option<Outcome>; 2],
+    /// The first line of its account in the new run, and the index of its stack there.
+    why: Box<str>,
+    stack: usize,
 }
 
-impl<'a> Difference<'a> {
-    pub fn between(old: &'a Digest, new: &'a Digest) -> Self {
-        let mut pairs: HashMap<&str, [Option<&Entry>; 2]> = HashMap::new();
-        for (side, entry) in
-            [old, new].into_iter().enumerate().flat_map(|(side, run)| run.entries.iter().map(move |it| (side, it)))
-        {
-            // In a repeated run, one failure outweighs the passes.
-            let slot = &mut pairs.entry(&entry.name).or_default()[side];
-            *slot = slot.filter(|&kept| passed(Some(kept)) == Some(false)).or(Some(entry));
+#[derive(Default)]
+pub struct Difference {
+    versions: [IndexSet<String>; 2],
+    /// The labels of the new run's stacks.
+    stacks: IndexSet<String>,
+    latest_stack: usize,
+    cases: HashMap<Box<str>, Pair>,
+}
+
+/// Of several runs of one case, the weightiest stands for all.
+fn weight(outcome: Outcome) -> u8 {
+    match outcome {
+        Outcome::Skip => 0,
+        Outcome::Pass => 1,
+        Outcome::Known => 2,
+        Outcome::Flaky | Outcome::Fail => 3,
+    }
+}
+
+impl Pair {
+    fn change(&self) -> Option<Change> {
+        // A known defect fails all the same.
+        let passed =
+            self.outcomes.map(|outcome| outcome.filter(|&it| it != Outcome::Skip).map(|it| it == Outcome::Pass));
+        match passed {
+            [Some(true), Some(false)] => Some(Change::Broken),
+            [None, Some(false)] if self.outcomes[1] != Some(Outcome::Known) => Some(Change::Broken),
+            [Some(false), Some(true)] => Some(Change::Fixed),
+            [Some(_), None] => Some(Change::Stopped),
+            [None, Some(_)] => Some(Change::Added),
+            _ => None,
         }
-        let mut changes: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
-        for (name, [before, after]) in pairs {
-            let change = match (passed(before), passed(after)) {
-                (Some(true), Some(false)) => Change::Broken,
-                (None, Some(false)) if after.is_some_and(|it| it.outcome() != Outcome::Known) => Change::Broken,
-                (Some(false), Some(true)) => Change::Fixed,
-                (Some(_), None) => Change::Stopped,
-                (None, Some(_)) => Change::Added,
-                _ => continue,
-            };
-            changes.entry(change).or_default().entry(split_name(name).0).or_default().push((name, after));
+    }
+}
+
+impl Difference {
+    pub fn add(&mut self, side: Side, event: Event) {
+        match event {
+            Event::Run(run) => {
+                self.versions[side as usize].extend((!run.stack.is_empty()).then(|| coverage::versions(&run)));
+                if let Side::New = side {
+                    self.latest_stack = self.stacks.insert_full(digest::label(&run)).0;
+                }
+            }
+            Event::Case(case) => self.add_case(side, &case),
+            _ => {}
         }
-        changes
-            .values_mut()
-            .flat_map(BTreeMap::values_mut)
-            .for_each(|cases| cases.sort_by_key(|(name, _)| (name.len(), *name)));
-        Difference { versions: [old.versions(), new.versions()], changes }
+    }
+
+    fn add_case(&mut self, side: Side, case: &CaseEvent) {
+        let pair = self.cases.entry(printable(&case.name).into()).or_default();
+        let kept = &mut pair.outcomes[side as usize];
+        if kept.map(weight) >= Some(weight(case.outcome)) {
+            return;
+        }
+        *kept = Some(case.outcome);
+        if let Side::New = side {
+            (pair.why, pair.stack) = (case.account().lines().next().unwrap_or_default().into(), self.latest_stack);
+        }
     }
 
     /// Whether a case broke, or is no longer run.
     pub fn is_regression(&self) -> bool {
-        self.changes.keys().any(|&change| change <= Change::Stopped)
+        self.cases.values().filter_map(Pair::change).any(|change| change <= Change::Stopped)
+    }
+
+    fn describe(&self, out: &mut fmt::Formatter, name: &str, pair: &Pair) -> fmt::Result {
+        writeln!(out, "  {name}")?;
+        if pair.outcomes[1].is_none() {
+            return writeln!(out, "    not in the new run");
+        }
+        if !pair.why.is_empty() {
+            writeln!(out, "    {}", pair.why)?;
+        }
+        let stack = self.stacks.get_index(pair.stack).filter(|_| self.stacks.len() > 1);
+        stack.map_or(Ok(()), |label| writeln!(out, "    stack: {label}"))
     }
 }
 
-impl fmt::Display for Difference<'_> {
+impl fmt::Display for Difference {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(out, "old: {}\nnew: {}", self.versions[0], self.versions[1])?;
-        for (change, suites) in &self.changes {
+        let mut changes: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
+        for (name, pair, change) in self.cases.iter().filter_map(|(name, it)| Some((&**name, it, it.change()?))) {
+            changes.entry(change).or_default().entry(split_name(name).0).or_default().push((name, pair));
+        }
+        let [old, new] = self.versions.each_ref().map(|all| Vec::from_iter(all.iter().map(String::as_str)).join("; "));
+        writeln!(out, "old: {old}\nnew: {new}")?;
+        for (change, suites) in &mut changes {
             writeln!(out, "\n{} {change}", suites.values().map(Vec::len).sum::<usize>())?;
             for (suite, cases) in suites {
-                for (name, entry) in cases.iter().take(SHOWN_PER_SUITE) {
-                    let account = entry.map_or("not in the new run".into(), Entry::account);
-                    writeln!(
-                        out,
-                        "  {name}{}",
-                        account.lines().next().map_or(String::new(), |why| format!("\n    {why}"))
-                    )?;
-                }
+                cases.sort_unstable_by_key(|(name, _)| (name.len(), *name));
+                cases.iter().take(SHOWN_PER_SUITE).try_for_each(|(name, pair)| self.describe(out, name, pair))?;
                 if cases.len() > SHOWN_PER_SUITE {
                     writeln!(out, "  and {} more in {suite}", cases.len() - SHOWN_PER_SUITE)?;
                 }
             }
         }
-        if self.changes.is_empty() { writeln!(out, "no case changed") } else { Ok(()) }
+        if changes.is_empty() { writeln!(out, "no case changed") } else { Ok(()) }
     }
 }

@@ -1,12 +1,15 @@
-//! What the reports need of a run, kept small enough for millions of cases.
+//! What the reports need of one run or several, kept small enough for millions of cases.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
 use serde_json::Value;
 
-use super::event::{CaseEvent, EndEvent, Event, Outcome, RunEvent};
+use super::coverage::{self, Part};
+use super::event::{CaseEvent, EndEvent, Event, LibraryInfo, Outcome, RunEvent};
+use super::failure::{FailedCase, ParamPool};
 use super::printable;
 use crate::stack::compat::Verdict;
 
@@ -16,20 +19,22 @@ const WHOLE_MESSAGES: u64 = 20_000;
 pub struct Entry {
     pub name: Box<str>,
     pub seconds: f32,
+    /// Whether it fails the run that it belongs to.
+    pub fails: bool,
     pub detail: Detail,
 }
 
 pub enum Detail {
     Passed(Option<Box<str>>),
     Skipped(Rc<str>),
-    /// A failure, whether known, flaky or neither.
-    Failed(Box<CaseEvent>),
+    Failed(Box<FailedCase>),
 }
 
 /// The cases of one suite that share a team size, or an algorithm.
 #[derive(Default)]
 pub struct Cell {
     pub totals: EndEvent,
+    pub fails: bool,
     /// Indices of the first few entries of each outcome.
     pub samples: BTreeMap<Outcome, Vec<usize>>,
 }
@@ -44,16 +49,50 @@ pub struct SuiteDigest {
     pub by_algorithm: BTreeMap<String, Cell>,
 }
 
+/// What may differ between the runs on one stack.
+#[derive(PartialEq, Eq, Hash, Serialize)]
+pub struct Conditions {
+    pub seed: u64,
+    collcheck: String,
+    settings: BTreeMap<String, String>,
+}
+
+/// The cases that ran on one set of libraries.
+#[derive(Default)]
+pub struct StackDigest {
+    /// By `ucx`, `ucc` and `mpi`.
+    pub libraries: BTreeMap<String, LibraryInfo>,
+    /// Such as `ucc 1.8.0, ucx 1.22.0`.
+    pub versions: String,
+    /// The same with the paths, since two builds may have one version.
+    pub label: String,
+    pub conditions: IndexSet<Conditions>,
+    pub totals: EndEvent,
+    pub suites: BTreeMap<String, SuiteDigest>,
+}
+
 #[derive(Default)]
 pub struct Digest {
+    /// The latest run.
     pub run: RunEvent,
     pub totals: EndEvent,
     pub entries: Vec<Entry>,
-    pub suites: BTreeMap<String, SuiteDigest>,
     pub skips: BTreeMap<Rc<str>, u64>,
     pub remarks: BTreeSet<String>,
-    /// Runs that have begun and not ended.
-    unfinished: u32,
+    /// The file that the events are coming from.
+    pub(super) source: String,
+    /// By their labels.
+    stacks: IndexMap<String, StackDigest>,
+    latest_label: String,
+    parts: Vec<Part>,
+    omissions: Vec<String>,
+    params: ParamPool,
+}
+
+/// Such as `ucc 1.8.0 (/opt/lib/libucc.so.1), ucx 1.22.0 (/opt/lib/libucp.so.0)`.
+pub fn label(run: &RunEvent) -> String {
+    let named = run.stack.values().map(|it| format!("{} {} ({})", it.name, it.version, it.path));
+    printable(&named.collect::<Vec<_>>().join(", "))
 }
 
 impl Entry {
@@ -61,7 +100,7 @@ impl Entry {
         match &self.detail {
             Detail::Passed(_) => Outcome::Pass,
             Detail::Skipped(_) => Outcome::Skip,
-            Detail::Failed(case) => case.outcome,
+            Detail::Failed(case) => case.event.outcome,
         }
     }
 
@@ -69,22 +108,23 @@ impl Entry {
         match &self.detail {
             Detail::Passed(remark) => printable(remark.as_deref().unwrap_or_default()),
             Detail::Skipped(reason) => printable(reason),
-            Detail::Failed(case) => case.account(),
+            Detail::Failed(case) => case.event.account(),
         }
     }
 }
 
 impl Cell {
-    fn add(&mut self, outcome: Outcome, index: usize) {
+    fn add(&mut self, outcome: Outcome, fails: bool, index: usize) {
         const SAMPLES: usize = 4;
         self.totals.count(outcome);
+        self.fails |= fails;
         let samples = self.samples.entry(outcome).or_default();
         samples.extend((samples.len() < SAMPLES).then_some(index));
     }
 }
 
 impl SuiteDigest {
-    fn add(&mut self, case: &CaseEvent, index: usize) {
+    fn add(&mut self, case: &CaseEvent, fails: bool, index: usize) {
         const DISTINCT_VALUES: usize = 64;
         self.totals.count(case.outcome);
         self.entries.push(index);
@@ -97,15 +137,16 @@ impl SuiteDigest {
             }
         }
         if let Some(ranks) = case.params.get("ranks").and_then(Value::as_u64) {
-            self.by_ranks.entry(ranks).or_default().add(case.outcome, index);
+            self.by_ranks.entry(ranks).or_default().add(case.outcome, fails, index);
         }
         let forced = ["component", "algorithm"]
             .map(|key| case.params.get(key).and_then(Value::as_str).filter(|it| *it != "default"));
         if forced != [None, None] {
-            self.by_algorithm
-                .entry(forced.into_iter().flatten().collect::<Vec<_>>().join(" "))
-                .or_default()
-                .add(case.outcome, index);
+            self.by_algorithm.entry(forced.into_iter().flatten().collect::<Vec<_>>().join(" ")).or_default().add(
+                case.outcome,
+                fails,
+                index,
+            );
         }
     }
 }
@@ -113,24 +154,42 @@ impl SuiteDigest {
 impl Digest {
     pub fn add(&mut self, event: Event) {
         match event {
-            Event::Run(run) => {
-                self.unfinished += 1;
-                let mut stack = std::mem::take(&mut self.run.stack);
-                stack.extend(run.stack.clone());
-                self.run = RunEvent { planned: self.run.planned.saturating_add(run.planned), stack, ..run };
-            }
+            Event::Run(run) => self.add_run(run),
             Event::Case(case) => self.add_case(case),
             Event::End(end) => {
-                self.unfinished = self.unfinished.saturating_sub(1);
-                self.totals.outdated.extend(end.outdated);
+                for (id, cases) in &end.outdated {
+                    let sum = self.totals.outdated.entry(id.clone()).or_default();
+                    *sum = sum.saturating_add(*cases);
+                }
+                if let Some(part) = self.parts.last_mut() {
+                    part.end = Some(end);
+                }
             }
             Event::Other => {}
         }
     }
 
+    fn add_run(&mut self, run: RunEvent) {
+        self.latest_label = label(&run);
+        let stack = self.stacks.entry(self.latest_label.clone()).or_insert_with_key(|label| StackDigest {
+            libraries: run.stack.clone(),
+            versions: coverage::versions(&run),
+            label: label.clone(),
+            ..StackDigest::default()
+        });
+        let conditions =
+            Conditions { seed: run.seed, collcheck: run.collcheck.clone(), settings: run.settings.clone() };
+        stack.conditions.extend((run.format > 0).then_some(conditions));
+        self.parts.push(Part { run: run.clone(), source: self.source.clone(), counted: <_>::default(), end: None });
+        self.run = run;
+    }
+
     fn add_case(&mut self, mut case: CaseEvent) {
-        self.totals.count(case.outcome);
-        self.suites.entry(case.suite().into()).or_default().add(&case, self.entries.len());
+        let fails = self.counts_as_failure(case.outcome);
+        let stack = self.stacks.entry(self.latest_label.clone()).or_default();
+        stack.suites.entry(case.suite().into()).or_default().add(&case, fails, self.entries.len());
+        let of_part = self.parts.last_mut().map(|part| &mut part.counted);
+        [&mut self.totals, &mut stack.totals].into_iter().chain(of_part).for_each(|it| it.count(case.outcome));
         let (name, seconds) = (printable(&case.name).into(), case.seconds as f32);
         let detail = match case.outcome {
             Outcome::Pass => {
@@ -145,56 +204,84 @@ impl Digest {
                 Detail::Skipped(reason)
             }
             _ => {
-                if self.totals.failed + self.totals.known > WHOLE_MESSAGES {
+                if self.totals.failed + self.totals.known + self.totals.flaky > WHOLE_MESSAGES {
                     case.message = case.message.and_then(|message| message.lines().next().map(String::from));
                 }
-                Detail::Failed(Box::new(case))
+                Detail::Failed(Box::new(FailedCase::new(case, &mut self.params)))
             }
         };
-        self.entries.push(Entry { name, seconds, detail });
+        self.entries.push(Entry { name, seconds, fails, detail });
     }
 
+    /// They lack their `params`.
     pub fn failures(&self) -> impl Iterator<Item = &CaseEvent> {
         self.entries.iter().filter_map(|entry| match &entry.detail {
-            Detail::Failed(case) => Some(&**case),
+            Detail::Failed(case) => Some(&case.event),
             _ => None,
         })
     }
 
-    /// A known defect is not out of date if another shard has met it.
-    pub fn reconcile_outdated(&mut self) {
+    /// Judges the runs as a set that is meant to be whole, which a single shard is not.
+    pub fn finish_merging(&mut self) {
+        self.omissions = coverage::omissions(&self.parts);
+        // A known defect is not out of date if another shard has met it.
         let met: BTreeSet<_> = self.failures().filter_map(|case| case.defect.clone()).collect();
         self.totals.outdated.retain(|id, _| !met.contains(id));
     }
 
+    /// The file of a run that tested nothing, and had no leave to.
+    pub fn untested(&self) -> Option<&str> {
+        coverage::untested(&self.parts).map(|part| &*part.source)
+    }
+
     /// Says so if a run did not reach its end.
     pub fn interruption(&self) -> Option<String> {
-        (self.unfinished > 0).then(|| format!("the run was interrupted after {}", self.progress()))
+        let is_unfinished = self.parts.iter().any(|part| part.end.is_none());
+        is_unfinished.then(|| format!("the run was interrupted after {}", self.progress()))
+    }
+
+    /// What fails the run though no case stands for it, each with a word for its kind.
+    pub fn errors(&self) -> Vec<(&'static str, String)> {
+        let omissions = (!self.omissions.is_empty()).then(|| ("incomplete", self.omissions.join("\n")));
+        self.interruption().map(|text| ("interrupted", text)).into_iter().chain(omissions).collect()
     }
 
     /// Such as `3 of 7 cases`. A run that has no set end has planned none.
     pub fn progress(&self) -> String {
-        match self.run.planned {
+        match self.parts.iter().fold(0, |sum, part| part.run.planned.saturating_add(sum)) {
             0 => format!("{} cases", self.totals.total()),
             planned => format!("{} of {planned} cases", self.totals.total()),
         }
     }
 
+    /// In the latest run.
     pub fn counts_as_failure(&self, outcome: Outcome) -> bool {
         outcome == Outcome::Fail || (outcome == Outcome::Flaky && !self.run.allow_flaky)
     }
 
     pub fn has_failed(&self) -> bool {
-        self.unfinished > 0 || self.failures().any(|case| self.counts_as_failure(case.outcome))
+        !self.errors().is_empty() || self.entries.iter().any(|entry| entry.fails)
     }
 
-    /// Such as `ucc 1.8.0, ucx 1.22.0`.
+    pub fn stacks(&self) -> impl Iterator<Item = &StackDigest> + Clone {
+        // A run that ended before it had looked at its libraries stands for no stack.
+        self.stacks.values().filter(|it| self.stacks.len() == 1 || !it.libraries.is_empty() || it.totals.total() > 0)
+    }
+
+    pub fn has_several_stacks(&self) -> bool {
+        self.stacks().nth(1).is_some()
+    }
+
+    /// The entry's own account, and the stack of a failure where that is in doubt.
+    pub fn account(&self, stack: &StackDigest, entry: &Entry) -> String {
+        match entry.detail {
+            Detail::Failed(_) if self.has_several_stacks() => format!("{}\nstack: {}", entry.account(), stack.label),
+            _ => entry.account(),
+        }
+    }
+
+    /// Such as `ucc 1.8.0, ucx 1.22.0`, with `;` between stacks.
     pub fn versions(&self) -> String {
-        let named = self
-            .run
-            .stack
-            .iter()
-            .map(|(role, it)| format!("{} {}", if it.name.is_empty() { role } else { &it.name }, it.version));
-        printable(&named.collect::<Vec<_>>().join(", "))
+        Vec::from_iter(self.stacks().map(|it| &*it.versions).collect::<IndexSet<_>>()).join("; ")
     }
 }

@@ -1,14 +1,15 @@
-//! The report files of one command. All are opened first, so that a bad path is found before any job starts.
+//! The report files of one command. All are checked first, so that a bad path costs no job and no earlier report.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
 use super::digest::Digest;
-use super::event::Event;
-use super::{gtest_json, html, junit, known_list};
+use super::event::{Event, RunEvent};
+use super::whole_file::identity;
+use super::{WholeFile, gtest_json, html, junit, known_list};
 
 type Format = fn(&Digest, &mut dyn Write) -> Result<()>;
 
@@ -23,37 +24,49 @@ pub struct Destinations {
 
 pub struct ReportFiles {
     results: Option<(PathBuf, File)>,
-    at_end: Vec<(PathBuf, File, Format)>,
+    verdicts: Vec<(WholeFile, Format)>,
+    known: Option<WholeFile>,
 }
 
-fn create(path: &Path) -> Result<(PathBuf, File)> {
-    let file = File::create(path)
-        .with_context(|| format!("cannot write {}; give a file in a writable folder that exists", path.display()))?;
-    Ok((path.into(), file))
+fn write(file: &WholeFile, format: Format, digest: &Digest) -> Result<()> {
+    let mut contents = Vec::new();
+    format(digest, &mut contents).with_context(|| file.complaint())?;
+    file.write(&contents)
 }
 
 impl Destinations {
-    /// `inputs` are files that the command reads, and must not overwrite.
+    /// Changes no file. `inputs` are files that the command reads, and must not overwrite.
+    pub fn check(&self, inputs: &[PathBuf]) -> Result<ReportFiles> {
+        self.claim(inputs).map(|(files, _)| files)
+    }
+
+    /// For a run. Until it ends its reports say that it was interrupted, so that a killed one leaves no earlier verdict.
     pub fn open(&self, inputs: &[PathBuf]) -> Result<ReportFiles> {
-        let formats = self.junit.iter().map(|path| (path, junit::write as Format));
-        let formats: Vec<_> = formats
+        let (files, results) = self.claim(inputs)?;
+        let mut begun = Digest::default();
+        begun.add(Event::Run(RunEvent::default()));
+        let mut lasting = files.verdicts.iter().filter(|(file, _)| file.identity().is_some());
+        lasting.try_for_each(|(file, format)| write(file, *format, &begun))?;
+        Ok(ReportFiles { results: results.map(WholeFile::into_stream).transpose()?, ..files })
+    }
+
+    /// The reports, and the results file.
+    fn claim(&self, inputs: &[PathBuf]) -> Result<(ReportFiles, Option<WholeFile>)> {
+        let mut taken: Vec<_> = inputs.iter().flat_map(|path| path.metadata()).map(|it| identity(&it)).collect();
+        let mut claim = |path: &PathBuf| {
+            let file = WholeFile::check(path)?;
+            let is_taken = file.identity().is_some_and(|it| taken.contains(it));
+            ensure!(!is_taken, "{} is given twice; each report needs a file of its own", path.display());
+            taken.extend(file.identity().cloned());
+            Ok(file)
+        };
+        let results = self.results.as_ref().map(&mut claim).transpose()?;
+        let verdicts = (self.junit.iter().map(|path| (path, junit::write as Format)))
             .chain(self.html.iter().map(|path| (path, html::write as Format)))
             .chain(self.gtest_json.iter().map(|path| (path, gtest_json::write as Format)))
-            .chain(self.known.iter().map(|path| (path, known_list::write as Format)))
-            .collect();
-        let mut taken: Vec<_> = inputs.iter().flat_map(|path| path.canonicalize()).collect();
-        let mut claim = |path: &PathBuf| {
-            let is_taken = path.is_file() && path.canonicalize().is_ok_and(|it| taken.contains(&it));
-            ensure!(!is_taken, "{} is given twice; each report needs a file of its own", path.display());
-            create(path).inspect(|_| taken.extend(path.canonicalize()))
-        };
-        Ok(ReportFiles {
-            results: self.results.as_ref().map(&mut claim).transpose()?,
-            at_end: formats
-                .into_iter()
-                .map(|(path, format)| claim(path).map(|(path, file)| (path, file, format)))
-                .collect::<Result<_>>()?,
-        })
+            .map(|(path, format)| Ok((claim(path)?, format)))
+            .collect::<Result<_>>()?;
+        Ok((ReportFiles { results: None, verdicts, known: self.known.as_ref().map(claim).transpose()? }, results))
     }
 }
 
@@ -68,12 +81,10 @@ impl ReportFiles {
 
     /// Tries every report, even when one cannot be written.
     pub fn finish(self, digest: &Digest) -> Result<()> {
-        let written = self.at_end.into_iter().map(|(path, file, format)| {
-            let mut out = BufWriter::new(file);
-            format(digest, &mut out)
-                .and_then(|()| Ok(out.flush()?))
-                .with_context(|| format!("cannot write {}", path.display()))
-        });
-        written.collect::<Vec<_>>().into_iter().collect()
+        let known = self.known.map(|file| (file, known_list::write as Format));
+        let written = self.verdicts.into_iter().chain(known).map(|(file, format)| write(&file, format, digest));
+        let complaints: Vec<_> = written.filter_map(Result::err).map(|error| format!("{error:#}")).collect();
+        ensure!(complaints.is_empty(), complaints.join("\n"));
+        Ok(())
     }
 }

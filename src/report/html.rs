@@ -7,31 +7,32 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::digest::{Cell, Digest};
+use super::digest::{Cell, Digest, StackDigest};
 use crate::template::render;
 
 const PAGE: (&str, &str) = ("page.html", include_str!("templates/page.html"));
 const MOST_FINDINGS: usize = 500;
 
 /// The worst outcome in it.
-fn mood(totals: &super::EndEvent) -> &'static str {
-    let moods = [(totals.failed + totals.flaky, "fail"), (totals.known, "known"), (totals.passed, "pass")];
-    moods.iter().find(|(count, _)| *count > 0).map_or("skip", |(_, mood)| mood)
+fn mood(totals: &super::EndEvent, fails: bool) -> &'static str {
+    let moods = [(fails, "fail"), (totals.known + totals.flaky > 0, "known"), (totals.passed > 0, "pass")];
+    moods.iter().find(|(applies, _)| *applies).map_or("skip", |(_, mood)| mood)
 }
 
-pub fn write(digest: &Digest, out: &mut dyn Write) -> Result<()> {
-    let mut details = Vec::new();
+/// `details` gains what a click on each cell shows.
+fn section(digest: &Digest, stack: &StackDigest, details: &mut Vec<Value>) -> Value {
     let mut describe = |title: String, label: String, cell: &Cell| {
         let samples = cell.samples.values().rev().flatten().map(|&index| &digest.entries[index]);
         let samples: Vec<_> = samples
             .map(|it| json!({"name": it.name, "outcome": it.outcome(), "account": format!("{:.1200}", it.account())}))
             .collect();
-        details.push(json!({"title": title, "totals": cell.totals.to_string(), "samples": samples}));
-        json!({"id": details.len(), "label": label, "mood": mood(&cell.totals), "totals": cell.totals.to_string()})
+        details
+            .push(json!({"title": title, "stack": stack.label, "totals": cell.totals.to_string(), "samples": samples}));
+        json!({"id": details.len(), "label": label, "mood": mood(&cell.totals, cell.fails), "totals": cell.totals.to_string()})
     };
-    let sizes: BTreeSet<u64> = digest.suites.values().flat_map(|suite| suite.by_ranks.keys().copied()).collect();
+    let sizes: BTreeSet<u64> = stack.suites.values().flat_map(|suite| suite.by_ranks.keys().copied()).collect();
     let (mut by_ranks, mut by_algorithm) = (Vec::new(), Vec::new());
-    for (name, suite) in &digest.suites {
+    for (name, suite) in &stack.suites {
         let cell = |size| {
             suite
                 .by_ranks
@@ -47,22 +48,35 @@ pub fn write(digest: &Digest, out: &mut dyn Write) -> Result<()> {
             .collect();
         by_algorithm.extend((!cells.is_empty()).then(|| json!({"suite": name, "cells": cells})));
     }
-    let findings = digest.findings();
+    let findings = digest.findings(stack);
+    json!({
+        "versions": stack.versions,
+        "libraries": stack.libraries,
+        "conditions": stack.conditions,
+        "totals": stack.totals.to_string(),
+        "mood": mood(&stack.totals, findings.iter().any(|finding| finding.fails)),
+        "findings": &findings[..findings.len().min(MOST_FINDINGS)],
+        "more_findings": findings.len().saturating_sub(MOST_FINDINGS),
+        "sizes": sizes,
+        "by_ranks": by_ranks,
+        "by_algorithm": by_algorithm,
+    })
+}
+
+pub fn write(digest: &Digest, out: &mut dyn Write) -> Result<()> {
+    let mut details = Vec::new();
+    let stacks: Vec<_> = digest.stacks().map(|stack| section(digest, stack, &mut details)).collect();
+    let has_tested = digest.totals.total() > digest.totals.skipped;
     let mut skips: Vec<_> = digest.skips.iter().map(|(reason, count)| (*count, super::printable(reason))).collect();
     skips.sort_by(|a, b| b.cmp(a));
     let context = json!({
         "title": digest.versions(),
-        "run": digest.run,
+        "stacks": stacks,
         "totals": digest.totals.to_string(),
         "outdated": digest.totals.outdated,
-        "mood": if digest.has_failed() { "fail" } else { "pass" },
-        "interruption": digest.interruption(),
-        "findings": &findings[..findings.len().min(MOST_FINDINGS)],
-        "more_findings": findings.len().saturating_sub(MOST_FINDINGS),
+        "mood": if digest.has_failed() { "fail" } else if has_tested { "pass" } else { "skip" },
+        "errors": digest.errors(),
         "skips": &skips[..skips.len().min(MOST_FINDINGS)],
-        "sizes": sizes,
-        "by_ranks": by_ranks,
-        "by_algorithm": by_algorithm,
         "details": details,
     });
     Ok(out.write_all(render(&[("run.html", include_str!("templates/run.html")), PAGE], context)?.as_bytes())?)

@@ -1,46 +1,75 @@
 //! Writes a run's failures as a known-defects file, one entry for each finding.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::digest::Digest;
-use super::event::Outcome;
-use crate::case::Api;
+use super::digest::{Digest, StackDigest};
+use super::event::{LibraryInfo, Outcome, split_name};
+use super::findings::{Finding, distinct};
+use super::printable;
+use crate::case::{Api, Field, Product, Version};
+use crate::suite::MAX_FILE_MIB;
+
+/// A library that did not load has none.
+fn release(library: &LibraryInfo) -> Option<(Product, Version)> {
+    Product::read(&library.name).ok().zip(Version::read(&library.version).ok())
+}
+
+fn release_under_test(stack: &StackDigest, finding: &Finding) -> Option<(Product, Version)> {
+    release(stack.libraries.get(finding.cases.first()?.event.api.parse::<Api>().ok()?.role())?)
+}
 
 /// Every value is written as JSON, which is YAML too and keeps text as text.
-pub fn write(digest: &Digest, out: &mut dyn Write) -> Result<()> {
-    let (mut findings, mut unloaded) = (Vec::new(), false);
-    for finding in digest.findings().into_iter().filter(|finding| finding.outcome != Outcome::Known) {
-        let Some(&first) = finding.cases.first() else { continue };
-        let role = first.api.parse::<Api>().map_or("", Api::role);
-        match digest.run.stack.get(role).filter(|it| it.version != "unknown") {
-            Some(library) => findings.push((first, library, finding)),
-            None => unloaded = true,
-        }
+fn entry(
+    out: &mut Vec<u8>,
+    number: usize,
+    finding: &Finding,
+    (product, version): (Product, Version),
+    digest: &Digest,
+) -> Result<()> {
+    writeln!(out, "  - id: {}", json!(format!("{}_{number}", printable(split_name(finding.example).0))))?;
+    writeln!(out, "    library: {}\n    from: {}", json!(product.to_string()), json!(version.to_string()))?;
+    // A later release among the runs has entries of its own, and must not be excused by this one.
+    let releases = digest.stacks().flat_map(|stack| stack.libraries.values().filter_map(release));
+    if let Some(next) = releases.filter(|it| it.0 == product && it.1 > version).map(|it| it.1).min() {
+        writeln!(out, "    fixed_in: {}", json!(next.to_string()))?;
     }
-    writeln!(
-        out,
-        "# Expected failures, for `collcheck --known`. Replace each reason with what you know of the cause."
-    )?;
-    if unloaded {
-        writeln!(out, "# A library did not load. Its failures are left out, since an entry needs its version.")?;
+    if let Some(kinds) = distinct(&finding.cases, |case| case.event.kind).into_iter().collect::<Option<Vec<_>>>() {
+        writeln!(out, "    kinds: {}", json!(kinds))?;
     }
-    writeln!(out, "format: 1\ndefects:{}", if findings.is_empty() { " []" } else { "" })?;
-    for (number, (first, library, finding)) in (1..).zip(&findings) {
-        writeln!(out, "  - id: {}", json!(format!("{}_{number}", first.suite())))?;
-        writeln!(out, "    library: {}\n    from: {}", json!(library.name), json!(library.version))?;
-        writeln!(
-            out,
-            "    kinds: {}",
-            json!(finding.cases.iter().filter_map(|case| case.kind).collect::<BTreeSet<_>>())
-        )?;
-        writeln!(out, "    reason: {}\n    cases:", json!(finding.title))?;
-        for name in finding.cases.iter().map(|case| &case.name).collect::<BTreeSet<_>>() {
-            writeln!(out, "      - {}", json!(name))?;
-        }
+    writeln!(out, "    reason: {}\n    cases:", json!(finding.title))?;
+    for name in distinct(&finding.cases, |case| &case.event.name) {
+        writeln!(out, "      - {}", json!(printable(name)))?;
     }
     Ok(())
+}
+
+pub fn write(digest: &Digest, out: &mut dyn Write) -> Result<()> {
+    let (mut entries, mut number, mut unloaded) = (Vec::new(), 0, false);
+    for stack in digest.stacks() {
+        for finding in digest.findings(stack).iter().filter(|finding| finding.outcome != Outcome::Known) {
+            match release_under_test(stack, finding) {
+                Some(release) => {
+                    number += 1;
+                    entry(&mut entries, number, finding, release, digest)?;
+                }
+                None => unloaded = true,
+            }
+        }
+    }
+    let mut head =
+        "# Expected failures, for `collcheck --known`. Replace each reason with what you know of the cause.\n"
+            .to_owned();
+    if unloaded {
+        head += "# A library did not load. Its failures are left out, since an entry needs its version.\n";
+    }
+    head += if entries.is_empty() { "format: 1\ndefects: []\n" } else { "format: 1\ndefects:\n" };
+    ensure!(
+        (head.len() + entries.len()) as u64 <= MAX_FILE_MIB << 20,
+        "the list is over the {MAX_FILE_MIB} MiB that --known reads; write one for each shard"
+    );
+    out.write_all(head.as_bytes())?;
+    Ok(out.write_all(&entries)?)
 }

@@ -1,9 +1,11 @@
 //! Consumers of the event stream. They know nothing but [`Event`]s, so a results file can stand in for a run.
 
 mod console;
+mod coverage;
 mod diff;
 mod digest;
 mod event;
+mod failure;
 mod files;
 mod findings;
 mod gtest_json;
@@ -13,13 +15,15 @@ mod known_list;
 pub mod results;
 #[cfg(test)]
 mod tests;
+mod whole_file;
 
 pub use console::{Console, Style};
-pub use diff::Difference;
+pub use diff::{Difference, Side};
 pub use digest::Digest;
 pub use event::{CaseEvent, EndEvent, Event, LibraryInfo, Outcome, RunEvent};
 pub use files::{Destinations, ReportFiles};
 pub use html::{MatrixCell, matrix_page};
+pub use whole_file::WholeFile;
 
 /// Text from a library, without the colour codes and control characters that a terminal obeys and XML forbids.
 pub fn printable(text: &str) -> String {

@@ -9,7 +9,7 @@ fn sample() -> String {
 
 fn digest(text: &[u8]) -> anyhow::Result<Digest> {
     let mut digest = Digest::default();
-    results::parse(text, &mut digest).map(|()| digest)
+    results::parse(text, |event| digest.add(event)).map(|()| digest)
 }
 
 fn written(digest: &Digest, format: impl Fn(&Digest, &mut dyn std::io::Write) -> anyhow::Result<()>) -> String {
@@ -60,8 +60,7 @@ fn a_run_without_a_plan_names_no_total() {
 
 #[test]
 fn a_library_that_did_not_load_gets_no_known_defects() {
-    let mut digest = digest(sample().as_bytes()).unwrap();
-    digest.run.stack.values_mut().for_each(|library| library.version = "unknown".into());
+    let digest = digest(sample().replace("1.8.0", "unknown").as_bytes()).unwrap();
     assert!(written(&digest, known_list::write).ends_with("needs its version.\nformat: 1\ndefects: []\n"));
 }
 
@@ -91,9 +90,15 @@ fn a_difference_names_what_broke_was_fixed_and_stopped() {
         .replacen("\"pass\"", "\"skip\"", 1)
         .replacen("\"fail\"", "\"pass\"", 1)
         .replace("count=1\",\"outcome\":\"pass\"", "count=1\",\"outcome\":\"fail\"");
-    let (old, new) = (digest(sample().as_bytes()).unwrap(), digest(changed.as_bytes()).unwrap());
-    insta::assert_snapshot!(Difference::between(&old, &new));
-    assert!(Difference::between(&old, &new).is_regression() && !Difference::between(&old, &old).is_regression());
+    let between = |old: &str, new: &str| {
+        let mut difference = Difference::default();
+        for (side, text) in [(Side::Old, old), (Side::New, new)] {
+            results::parse(text.as_bytes(), |event| difference.add(side, event)).unwrap();
+        }
+        difference
+    };
+    insta::assert_snapshot!(between(&sample(), &changed));
+    assert!(between(&sample(), &changed).is_regression() && !between(&sample(), &sample()).is_regression());
 }
 
 proptest! {
@@ -102,6 +107,7 @@ proptest! {
     #[test]
     fn damaged_results_are_refused_or_give_sound_reports(text in damaged(sample().into()), noise: String) {
         if let Ok(mut digest) = digest(&text) {
+            digest.finish_merging();
             digest.add(Event::Case(CaseEvent { outcome: Outcome::Fail, message: Some(noise.clone()), ..CaseEvent::named(noise) }));
             prop_assert!(is_sound_xml(&written(&digest, |digest, out| junit::write_within(digest, out, 100_000))));
             prop_assert!(!written(&digest, html::write).contains("<script"));

@@ -26,6 +26,7 @@ pub use filter::Filter;
 pub use known::{Defect, KnownDefects};
 pub use legal::normalise;
 pub use select::{Condition, Selection, Shard};
+pub use yaml::MAX_FILE_MIB;
 
 use crate::case::{Api, Case, Field, Key, Kind, Params, Scenario, suggest};
 use file::Definition;
@@ -59,7 +60,7 @@ impl Suites {
             suites.add(name, text.as_bytes())?;
         }
         for path in files {
-            suites.add(&path.display().to_string(), &yaml::read(path)?)?;
+            suites.add(&path.display().to_string(), &yaml::read_suite(path)?)?;
         }
         Ok(suites)
     }

@@ -12,45 +12,65 @@ use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializ
 
 use crate::case::{Field, suggest};
 
-const MAX_FILE_MIB: u64 = 16;
+/// A list that was written from a run names each failed case, and this holds those of the largest run.
+pub const MAX_FILE_MIB: u64 = 512;
+const MAX_SUITE_MIB: u64 = 16;
 const MAX_DEPTH: usize = 16;
-/// Counts what aliases expand to as well.
+/// Counts what aliases expand to as well. A long file may have one for every [`BYTES_PER_NODE`].
 const MAX_NODES: usize = 500_000;
+const BYTES_PER_NODE: usize = 8;
+/// What aliases may expand to, unless the file itself is longer.
+const MAX_TEXT_BYTES: usize = 64 << 20;
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
+    read_within(path, MAX_FILE_MIB)
+}
+
+pub fn read_suite(path: &Path) -> Result<Vec<u8>> {
+    read_within(path, MAX_SUITE_MIB)
+}
+
+fn read_within(path: &Path, mib: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take((MAX_FILE_MIB << 20) + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take((mib << 20) + 1).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() as u64 <= MAX_FILE_MIB << 20, "{} is over the limit of {MAX_FILE_MIB} MiB", path.display());
+    ensure!(bytes.len() as u64 <= mib << 20, "{} is over the limit of {mib} MiB", path.display());
     Ok(bytes)
 }
 
 /// Every document of a file.
 pub fn parse<T: DeserializeOwned>(origin: &str, bytes: &[u8]) -> Result<Vec<T>> {
+    let max_nodes = MAX_NODES.max(bytes.len() / BYTES_PER_NODE);
     let options = serde_saphyr::options! {
         with_snippet: false,
-        budget: serde_saphyr::budget! { max_depth: MAX_DEPTH, max_nodes: MAX_NODES, enforce_alias_anchor_ratio: false },
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            max_nodes: max_nodes,
+            max_events: 2 * max_nodes,
+            max_total_scalar_bytes: bytes.len().max(MAX_TEXT_BYTES),
+            enforce_alias_anchor_ratio: false,
+        },
     };
     let text = str::from_utf8(bytes).map_err(|_| anyhow!("{origin} is not UTF-8 text; save it as UTF-8"))?;
     let documents = serde_saphyr::from_str_multiple_with_options(text, options);
     let documents: Vec<T> = documents.map_err(|error| {
         let pasted = text.lines().position(|line| line.contains(":\u{a0}") || line.starts_with('\u{a0}'));
         let hint = pasted.map(|index| format!("; line {} has a no-break space, which is no space in YAML", index + 1));
-        anyhow!("{origin}: {}{}", explain(error.to_string()), hint.unwrap_or_default())
+        anyhow!("{origin}: {}{}", explain(error.to_string(), max_nodes), hint.unwrap_or_default())
     })?;
     ensure!(!documents.is_empty(), "{origin} is empty");
     Ok(documents)
 }
 
-fn explain(message: String) -> String {
+fn explain(message: String, max_nodes: usize) -> String {
     let message = message.replace("cannot deserialize null into string; use Option<String>", "a value is missing");
     let Some((_, breach)) = message.split_once("budget breached: ") else { return with_suggestion(message) };
     let place = breach.find(" at line").map_or("", |at| &breach[at..]);
     if breach.starts_with("Depth") {
         format!("over the limit of {MAX_DEPTH} levels of nesting{place}")
     } else if breach.starts_with("Nodes") {
-        format!("over the limit of {MAX_NODES} values, with aliases expanded{place}")
+        format!("over the limit of {max_nodes} values, with aliases expanded{place}")
     } else {
         format!("over a limit on YAML files: {breach}")
     }

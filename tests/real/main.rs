@@ -7,6 +7,7 @@ mod faults;
 mod full;
 mod harness;
 mod loading;
+mod report_files;
 mod reproducers;
 #[cfg(feature = "slow")]
 mod soak;
