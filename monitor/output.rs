@@ -19,8 +19,6 @@ fn append(suffix: &str, bytes: &[u8]) -> Option<()> {
 
 pub fn violation(text: String) {
     if append("threads", format!("{text}\n").as_bytes()).is_none() {
-        // A UCX with assertions aborts next, and this line is then all that is left.
-        let _ = writeln!(std::io::stderr(), "collcheck monitor: {text}");
         UNREAD.store(CString::new(text).unwrap_or_default().into_raw(), Ordering::Release);
     }
 }

@@ -5,6 +5,7 @@
 mod backend;
 mod case;
 mod cli;
+mod evidence;
 mod monitor;
 mod oracle;
 mod protocol;
@@ -16,6 +17,7 @@ mod suite;
 mod template;
 #[cfg(test)]
 mod testing;
+mod verdict;
 mod worker;
 
 fn main() -> std::process::ExitCode {

@@ -8,8 +8,6 @@ use std::path::PathBuf;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
 const SHARED_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcollcheck_monitor.so"));
-/// Starts the line that the monitor writes to a worker's output.
-pub const PREFIX: &str = "collcheck monitor: ";
 
 /// The shared object in a memfd, which no `noexec` mount can refuse. Other processes of the user can load it too.
 pub struct MonitorFile(File);

@@ -9,7 +9,8 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Api, Failure, JobKind, Kind, Label, Params, Product, Settings, Step, ThreadMode, Version};
+use crate::case::{Api, JobKind, Kind, Label, Params, Product, Settings, ThreadMode, Version};
+use crate::evidence::{Finding, Phase, Step};
 use crate::stack::Manifest;
 use crate::stack::catalogue::Variable;
 use crate::stack::host::Host;
@@ -20,8 +21,6 @@ pub const SECRET_VARIABLE: &str = "COLLCHECK_WORKER_SECRET";
 pub const INDEX_VARIABLE: &str = "COLLCHECK_WORKER_INDEX";
 /// The folder in which a worker notes its files in /dev/shm.
 pub const SCRATCH_VARIABLE: &str = "COLLCHECK_WORKER_SCRATCH";
-/// Starts the line that a worker's signal handler writes to its output.
-pub const LAST_WORDS: &str = "collcheck: ";
 pub const MAX_FRAME: usize = 16 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,7 +32,13 @@ pub struct Hello {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Channel {
-    Lifeline { host: String, pid: i32, parent: i32 },
+    /// The process ids mean something only within `pid_space`.
+    Lifeline {
+        host: String,
+        pid_space: Option<String>,
+        pid: i32,
+        parent: i32,
+    },
     Output,
     Rank(u32),
 }
@@ -105,6 +110,8 @@ pub enum Reply {
     },
     /// Asks for the next number of a counter, which orders events across ranks without any clock.
     Ticket,
+    /// It is sent at once, so that a crash or a hang that follows cannot hide it.
+    Found(Finding),
     /// The rank has started, run a case or stopped.
     Done(Step),
 }
@@ -132,13 +139,11 @@ pub struct Facts {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Status {
     /// What each of the process's ranks is doing.
-    pub phases: Vec<(u32, String)>,
+    pub phases: Vec<(u32, Phase)>,
     /// Grows whenever a rank moves on.
     pub steps: u64,
     /// Bytes of private memory in use.
     pub resident: u64,
-    /// What the load audit or the monitor has found.
-    pub finding: Option<Failure>,
 }
 
 pub fn frame(message: &impl Serialize) -> Vec<u8> {
@@ -147,6 +152,20 @@ pub fn frame(message: &impl Serialize) -> Vec<u8> {
     let length = bytes.len() as u32 - 4;
     bytes[..4].copy_from_slice(&length.to_le_bytes());
     bytes
+}
+
+/// The same without allocating, for a signal handler.
+pub fn frame_into<'b>(message: &impl Serialize, buffer: &'b mut [u8]) -> Option<&'b [u8]> {
+    let (length, body) = buffer.split_first_chunk_mut()?;
+    let used = postcard::to_slice(message, body).ok()?.len();
+    *length = (used as u32).to_le_bytes();
+    buffer.get(..4 + used)
+}
+
+/// Names the running kernel and the namespace of process ids that this process is in.
+pub fn pid_space() -> Option<String> {
+    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+    Some(format!("{} {}", boot.trim(), std::fs::read_link("/proc/self/ns/pid").ok()?.display()))
 }
 
 /// Takes one whole message off the front of `received`, if one is there.

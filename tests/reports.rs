@@ -104,7 +104,7 @@ fn an_incomplete_set_of_shards_fails_with_an_error() {
     ];
     for (runs, cause) in sets {
         let folder = Folder::new();
-        folder.merge(&runs, &["--junit=junit.xml", "--html=page.html", "--allow-empty"]).expect(1, &[cause]);
+        folder.merge(&runs, &["--junit=junit.xml", "--html=page.html"]).expect(1, &[cause]);
         let (junit, page) = (folder.read("junit.xml"), folder.read("page.html"));
         assert!(junit.contains("<error ") && junit.contains(cause), "{junit}");
         assert!(page.contains("banner fail") && page.contains(cause));
@@ -187,16 +187,16 @@ fn each_failure_is_shown_under_its_own_stack() {
     let folder = Folder::new();
     let runs = [run(&["fail", "pass"]).on("1.4.4"), run(&["pass", "pass"])];
     let merged = folder.merge(&runs, &["--junit=junit.xml", "--html=page.html", "--write-known=known.yaml"]);
-    merged.expect(1, &["2 stacks: 3 passed, 1 failed"]);
     let reports = [
-        (merged.text.clone(), "\n== ", "FAIL 1 x crash"),
         (folder.read("junit.xml"), "<testsuite ", "<failure"),
+        (merged.text.clone(), "\n== ", "FAIL 1 x crash"),
         (folder.read("page.html"), "<h1>", "1 x crash"),
     ];
     for (report, heading, failure) in reports {
         let sections: Vec<_> = report.split(heading).filter(|section| section.contains(failure)).collect();
         assert!(sections.len() == 1 && sections[0].contains("1.4.4") && !sections[0].contains("1.8.0"), "{report}");
     }
+    merged.expect(1, &["2 stacks: 3 passed, 1 failed"]);
     assert!(folder.read("junit.xml").contains("count=0 #2"));
     assert!(folder.read("known.yaml").contains("from: \"1.4.4\"\n    fixed_in: \"1.8.0\"\n"));
 }

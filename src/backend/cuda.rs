@@ -7,9 +7,11 @@ use std::sync::OnceLock;
 
 use super::Library;
 use super::library::functions;
-use crate::case::{FailureKind, Halt, Memory, Step};
+use crate::case::Memory;
+use crate::evidence::{Halt, Observation, Skip, Step, require};
 
 const ATTACH_GLOBAL: c_uint = 1;
+const ERROR_OUT_OF_MEMORY: c_int = 2;
 
 functions!(Functions {
     cuInit(c_uint) -> c_int;
@@ -31,14 +33,17 @@ pub struct Gpu {
     context: usize,
 }
 
-/// The driver is not under test, so its trouble skips a case. Only the library starts kernels, so their faults fail it.
+/// A GPU that has opened fails a call only after a fault, and it is the library that starts kernels and copies.
 fn check(function: &str, code: c_int) -> Step {
-    match code {
-        0 => Ok(()),
-        // From `CUDA_ERROR_ILLEGAL_ADDRESS`, and from `HARDWARE_STACK_ERROR` to `LAUNCH_FAILED`.
-        700 | 714..=719 => Err(FailureKind::Crash.halt(format!("a GPU kernel faulted: {function} returned {code}"))),
-        _ => Err(Halt::Skip(format!("no usable GPU: {function} returned {code}"))),
-    }
+    require(code == 0, || Observation::GpuFault { call: function.into(), code })
+}
+
+fn no_gpu(reason: impl Into<String>) -> Halt {
+    Halt::Skip(Skip::NoGpu(reason.into()))
+}
+
+fn check_opening(function: &str, code: c_int) -> Step {
+    require(code == 0, || no_gpu(format!("no usable GPU: {function} returned {code}")))
 }
 
 impl Gpu {
@@ -52,15 +57,14 @@ impl Gpu {
 
     fn open() -> Step<Gpu> {
         let library = Library::open(Path::new("libcuda.so.1"), libc::RTLD_NOW);
-        let call = Functions::load(
-            library.map_err(|_| Halt::Skip("no GPU: the CUDA driver, libcuda.so.1, is not installed".into()))?,
-        )?;
+        let library = library.map_err(|_| no_gpu("no GPU: the CUDA driver, libcuda.so.1, is not installed"))?;
+        let call = Functions::load(library).map_err(|_| no_gpu("no usable GPU: libcuda.so.1 lacks a function"))?;
         let (mut device, mut context) = (0, 0);
         // SAFETY: each writes one value of the given type.
         unsafe {
-            check("cuInit", (call.cuInit)(0))?;
-            check("cuDeviceGet", (call.cuDeviceGet)(&mut device, 0))?;
-            check("cuDevicePrimaryCtxRetain", (call.cuDevicePrimaryCtxRetain)(&mut context, device))?;
+            check_opening("cuInit", (call.cuInit)(0))?;
+            check_opening("cuDeviceGet", (call.cuDeviceGet)(&mut device, 0))?;
+            check_opening("cuDevicePrimaryCtxRetain", (call.cuDevicePrimaryCtxRetain)(&mut context, device))?;
         }
         Ok(Gpu { call, context })
     }
@@ -75,6 +79,7 @@ impl Gpu {
                 _ => (self.call.cuMemAlloc_v2)(&mut pointer, len),
             }
         };
+        require(code != ERROR_OUT_OF_MEMORY, || no_gpu(format!("the GPU has too little {memory} memory free")))?;
         check("an allocation", code).map(|()| GpuBuffer { gpu: self, memory, pointer, len })
     }
 }
@@ -109,15 +114,5 @@ impl Drop for GpuBuffer {
         let free = if self.memory == Memory::Pinned { self.gpu.call.cuMemFreeHost } else { self.gpu.call.cuMemFree_v2 };
         // SAFETY: it is freed once, by the counterpart of the call that allocated it.
         unsafe { free(self.pointer) };
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_kernel_fault_fails_and_a_lack_of_memory_skips() {
-        assert!(matches!((check("cuMemcpy", 700), check("cuMemAlloc", 2)), (Err(Halt::Fail(_)), Err(Halt::Skip(_)))));
     }
 }

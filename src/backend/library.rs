@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 
 use libloading::os::unix;
 
-use crate::case::{FailureKind, Step};
+use crate::evidence::{Observation, Step};
 
 /// A library that stays loaded for good, since `dlclose` cannot be trusted with these.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ impl Library {
     }
 
     pub fn require(self, name: &str) -> Step<*mut c_void> {
-        self.address(name).ok_or_else(|| FailureKind::Load.halt(format!("the library does not export {name}")))
+        self.address(name).ok_or_else(|| Observation::MissingSymbol { name: name.into() }.into())
     }
 
     /// The file that defines `name`, which may be one that this library needs.
@@ -65,7 +65,7 @@ macro_rules! functions {
         pub struct $table { $(pub $name: unsafe extern "C" fn($($argument),*) $(-> $result)?),+ }
 
         impl $table {
-            pub fn load(library: $crate::backend::Library) -> $crate::case::Step<Self> {
+            pub fn load(library: $crate::backend::Library) -> $crate::evidence::Step<Self> {
                 Ok(Self { $($name: {
                     let address = library.require(stringify!($name))?;
                     // SAFETY: the declaration matches the library's header.

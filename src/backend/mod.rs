@@ -17,7 +17,8 @@ use std::marker::PhantomData;
 pub(crate) use library::functions;
 pub use library::{Library, printed};
 
-use crate::case::{Memory, Params, Step};
+use crate::case::{Memory, Params};
+use crate::evidence::Step;
 use crate::oracle::Plan;
 
 /// The start of a buffer that stays allocated for `'a`.
@@ -51,7 +52,7 @@ pub struct Call<'a> {
 }
 
 /// An allgather that does not go through the library under test. A rank has one outstanding at most.
-pub trait OutOfBand {
+pub trait OutOfBand: Sync {
     fn post(&self, members: &[u32], data: &[u8]);
     /// Gives up the processor when the result is not there yet.
     fn poll(&self) -> Option<Vec<Vec<u8>>>;
@@ -63,12 +64,15 @@ pub trait Session {
     /// Unless it has to be `distinct`, the team may be the library's own world.
     fn team(&self, params: &Params, distinct: bool) -> Step<Option<Box<dyn Team + '_>>>;
     fn progress(&self);
+    /// Fails if `progress` has met an error since this was last called.
+    fn check_progress(&self) -> Step;
 }
 
 pub trait Team {
     /// Does all that comes before the start. A refusal that is no defect is a skip, on this rank perhaps alone.
     fn prepare<'a>(&'a self, call: Call<'a>) -> Step<Box<dyn Request + 'a>>;
     fn progress(&self);
+    /// Whether the library lets any thread use the team. All that `&self` reaches beside its handles must be `Sync`.
     fn is_thread_safe(&self) -> bool;
     /// Whether ranks may differ on a refusal, and so must agree before any starts.
     fn may_refuse_alone(&self) -> bool;
@@ -81,10 +85,32 @@ pub trait Request {
     fn finish(self: Box<Self>) -> Step;
 }
 
+/// Copies a word to or from a place that a library has named. A bad one is the library's crash, where Rust's own
+/// checks would make it a panic of collcheck's.
+///
+/// # Safety
+/// Each place is a valid one, or else one whose use ends the process.
+unsafe fn copy_word(to: *mut u32, from: *const u32) {
+    // SAFETY: the caller answers for the places.
+    unsafe { libc::memcpy(to.cast(), from.cast(), 4) };
+}
+
+/// # Safety
+/// As for `copy_word`.
+unsafe fn read_word(from: *const u32) -> u32 {
+    let mut word = 0;
+    // SAFETY: the caller answers for the place.
+    unsafe { copy_word(&mut word, from) };
+    word
+}
+
+fn is_sync(_: impl Sync) {}
+
 /// A team on its way to another thread.
 pub struct SharedTeam<'a>(&'a dyn Team);
 
-// SAFETY: the constructors establish that the library allows it, or that the misuse is meant.
+// SAFETY: the constructors establish that the library allows it, or that the misuse is meant. On the Rust side each
+// `is_thread_safe` shows with `is_sync` that the team holds nothing else that is bound to a thread.
 unsafe impl Send for SharedTeam<'_> {}
 
 impl<'a> SharedTeam<'a> {

@@ -5,7 +5,6 @@ mod element;
 mod params;
 mod scenario;
 mod values;
-mod verdict;
 mod version;
 
 use std::fmt;
@@ -16,7 +15,6 @@ pub use element::{Element, Float, Number, Op};
 pub use params::{Key, Params};
 pub use scenario::{Kind, Profile, Scenario};
 pub use values::*;
-pub use verdict::{Failure, FailureKind, Halt, Step};
 pub use version::Version;
 
 /// Environment variables.

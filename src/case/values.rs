@@ -108,6 +108,9 @@ words! {
     ThreadMode { Single, Funneled, Serialized, Multiple }
 
     Transfer { Tag, Am, Put, Get }
+
+    /// From the slightest to the one that explains most.
+    FailureKind { WrongResult, OutOfBounds, Crash, Hang, ErrorStatus, Contract, Load, Version, OwnerThread }
 }
 
 impl Api {

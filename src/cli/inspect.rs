@@ -72,15 +72,16 @@ pub async fn inspect(args: Args) -> Result<u8> {
     let mut findings = site.examine(&apis, &Wishes::default()).await;
     // A plugin may crash as it loads, which must not cost what is known already.
     findings.facts.extend(site.examine(&apis, &Wishes { plugins: true, ..Wishes::default() }).await.facts);
-    let mut problems: Vec<_> = findings.obstacles.values().map(|it| (it.api, it.failure.clone())).collect();
-    problems.dedup();
+    let mut obstacles: Vec<_> = findings.obstacles.values().chain(&findings.doubts).collect();
+    obstacles.dedup_by_key(|it| it.check);
+    let mut problems: Vec<_> = obstacles.iter().map(|it| (it.check.0, it.failure.clone())).collect();
     for &api in apis.iter().filter(|api| !findings.obstacles.contains_key(api)) {
         problems.extend(site.trial_start(api).await.err().map(|failure| (api, failure)));
     }
-    // That says nothing about its UCX.
+    // A UCC that cannot find its plugins fails on any UCX.
     let ucc_lacks_links = site.stack.ucc.as_ref().is_some_and(|ucc| ucc_links::obstacle(&ucc.path).is_some());
     if let Some(compatibility) = findings.compatibility.as_mut().filter(|it| it.verdict != Verdict::Incompatible)
-        && problems.iter().any(|(api, _)| *api == Api::Ucc)
+        && problems.iter().any(|(api, failure)| *api == Api::Ucc && failure.scene.trouble.is_none())
         && !ucc_lacks_links
     {
         (compatibility.verdict, compatibility.cause) =
@@ -105,7 +106,7 @@ pub async fn inspect(args: Args) -> Result<u8> {
         "variables": variables,
         "settings": apis.iter().flat_map(|&api| site.own_settings(api)).collect::<Settings>(),
         "environment": host,
-        "findings": problems.iter().map(|(api, it)| json!({"api": api, "kind": it.kind, "message": it.message})).collect::<Vec<_>>(),
+        "findings": problems.iter().map(|(api, it)| json!({"api": api, "kind": it.kind(), "message": it.to_string()})).collect::<Vec<_>>(),
     });
     if args.json {
         return print(format!("{report:#}\n"), !problems.is_empty());

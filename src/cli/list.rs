@@ -38,7 +38,7 @@ async fn cases(stack: &StackArgs, select: &SelectArgs, allow_empty: bool) -> Res
             .examine(&wishes.algorithms, &crate::runner::Wishes { gpu: false, ..wishes.clone() })
             .await;
         if let Some(obstacle) = findings.obstacles.values().next() {
-            bail!("cannot ask the library for its algorithms: {}", obstacle.failure.message);
+            bail!("cannot ask the library for its algorithms: {}", obstacle.failure);
         }
         algorithms = findings.algorithms;
     }

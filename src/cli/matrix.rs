@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::print;
 use super::run::{VerdictArgs, run_event};
 use super::select_args::SelectArgs;
 use super::stack_args::{JobArgs, StackArgs};
 use crate::case::Api;
-use crate::report::{Console, Digest, EndEvent, Event, MatrixCell, RunEvent, Style, matrix_page};
+use crate::report::{CaseEvent, Console, Digest, Event, MatrixCell, RunEvent, Style, WholeFile, matrix_page};
 use crate::runner::Run;
+use crate::verdict::Record;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,17 +36,23 @@ fn pair(ucc: &Path, ucx: &Path) -> StackArgs {
     StackArgs { ucc: Some(ucc.into()), ucx: Some(ucx.into()), ..StackArgs::default() }
 }
 
-async fn run_pair(args: &Args, stack: &StackArgs) -> Result<(MatrixCell, Digest)> {
+/// With the cell come its run, and what keeps that from being a success though nothing failed.
+async fn run_pair(args: &Args, stack: &StackArgs) -> Result<(MatrixCell, RunEvent, Option<String>)> {
     let (site, mut choice, mut digest) = (args.jobs.site(stack.resolve()?)?, args.select.read()?, Digest::default());
-    let flags = [stack.spelt(), args.select.spelt_suites(), args.jobs.spelt()].concat();
-    let policy = args.verdict.policy(&site, &choice, &flags)?;
+    let (policy, rerun) = (args.verdict.policy(&site, &choice)?, args.verdict.rerun(stack, &choice, &args.jobs));
     let wishes = choice.restrict(vec![Api::Ucc])?;
     let findings = site.examine(&[Api::Ucc], &wishes).await;
     let cases = choice.cases(&findings.algorithms)?;
-    ensure!(!cases.is_empty() || !findings.obstacles.is_empty(), choice.explain_nothing(&[Api::Ucc])?);
-    digest.add(Event::Run(RunEvent { allow_flaky: args.verdict.allow_flaky, ..run_event(&site, &findings) }));
-    let mut sink = |case| {
-        digest.add(Event::Case(case));
+    let allow_empty = args.verdict.allow_empty;
+    ensure!(!cases.is_empty() || !findings.obstacles.is_empty() || allow_empty, choice.explain_nothing(&[Api::Ucc])?);
+    let selection = args.select.to_json(&choice, allow_empty);
+    digest.add(Event::Run(RunEvent {
+        selection,
+        allow_flaky: args.verdict.allow_flaky,
+        ..run_event(&site, &findings)
+    }));
+    let mut sink = |record: Record, took| {
+        digest.add(Event::Case(CaseEvent::of(record, took, &rerun)));
         Ok(())
     };
     let run = Run::new(&site, &findings, &policy, &mut sink)?;
@@ -56,12 +63,17 @@ async fn run_pair(args: &Args, stack: &StackArgs) -> Result<(MatrixCell, Digest)
         .filter(|_| run.can_run_anything())
         .map_or("incompatible".into(), |it| it.verdict.to_string());
     drop(run);
-    digest.add(Event::End(EndEvent::default()));
+    digest.add(Event::End(digest.totals.clone()));
     let mut summary = Vec::new();
     Console::new(&mut summary, Style { colour: Some(false), brief: true }).summarise(&digest, None)?;
     let account = site.explain_versions(&findings).unwrap_or_default() + "\n" + &String::from_utf8_lossy(&summary);
     let totals = format!("{} passed, {} failed", digest.totals.passed, digest.totals.failed + digest.totals.flaky);
-    Ok((MatrixCell { verdict, totals, failed: digest.has_failed(), account }, digest))
+    // A cell says that a pair works, so not even one exact name may be skipped.
+    let is_untested = digest.totals.skipped == digest.totals.total();
+    let untested =
+        is_untested.then(|| "every case was skipped, so nothing was tested; --allow-empty accepts that".into());
+    let shortfall = untested.or(choice.shortfall(&digest)).filter(|_| !allow_empty);
+    Ok((MatrixCell { verdict, totals, failed: digest.has_failed(), account }, digest.run, shortfall))
 }
 
 fn label(role: &str, path: &Path, runs: &[&RunEvent]) -> String {
@@ -86,17 +98,13 @@ fn table(rows: &[(String, Vec<MatrixCell>)], columns: &[String]) -> String {
 pub async fn matrix(args: Args) -> Result<u8> {
     let pairs: Vec<_> = args.ucc.iter().flat_map(|ucc| args.ucx.iter().map(move |ucx| pair(ucc, ucx))).collect();
     pairs.iter().try_for_each(|stack| stack.resolve().map(drop))?;
-    let write_page = |page: String| {
-        args.html.iter().try_for_each(|path| {
-            std::fs::write(path, &page).with_context(|| format!("cannot write {}", path.display()))
-        })
-    };
-    write_page(String::new())?;
-    let (mut cells, mut runs) = (Vec::new(), Vec::new());
+    let page = args.html.as_deref().map(WholeFile::check).transpose()?;
+    let (mut cells, mut runs, mut shortfall) = (Vec::new(), Vec::new(), None);
     for stack in &pairs {
-        let (cell, digest) = run_pair(&args, stack).await?;
+        let (cell, run, lack) = run_pair(&args, stack).await?;
         cells.push(cell);
-        runs.push(digest.run);
+        runs.push(run);
+        shortfall = shortfall.or(lack.map(|lack| format!("with{}: {lack}", stack.spelt())));
     }
     let width = args.ucx.len();
     let of_column = |column: usize| runs.iter().skip(column).step_by(width).collect::<Vec<_>>();
@@ -115,6 +123,10 @@ pub async fn matrix(args: Args) -> Result<u8> {
         .zip(runs.chunks(width))
         .map(|(path, row)| (label("ucc", path, &Vec::from_iter(row)), cells.by_ref().take(width).collect()));
     let rows: Vec<_> = rows.collect();
-    write_page(matrix_page(&rows, &columns)?)?;
-    print(format!("{failures}{}", table(&rows, &columns)), !failures.is_empty())
+    page.map(|page| page.write(matrix_page(&rows, &columns)?.as_bytes())).transpose()?;
+    let status = print(format!("{failures}{}", table(&rows, &columns)), !failures.is_empty())?;
+    match shortfall.filter(|_| failures.is_empty()) {
+        Some(shortfall) => bail!(shortfall),
+        None => Ok(status),
+    }
 }

@@ -7,6 +7,7 @@ mod matrix;
 mod oracle_speed;
 mod report;
 mod repro;
+mod rerun;
 mod run;
 mod select_args;
 mod shrink;

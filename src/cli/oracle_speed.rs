@@ -25,7 +25,7 @@ pub fn measure() -> Result<u8> {
         };
         let memset = speed(&mut |memory| memory.fill(7));
         let fill = speed(&mut |memory| image.fill(memory, &pattern));
-        let check = speed(&mut |memory| is_right &= image.check(memory, &pattern).is_ok());
+        let check = speed(&mut |memory| is_right &= image.check(memory, &pattern, 0).is_empty());
         ensure!(is_right, "the oracle refuses its own data");
         text += &format!("GiB/s on {} MiB: memset {memset:.1}, fill {fill:.1}, check {check:.1}\n", bytes >> 20);
     }

@@ -38,7 +38,7 @@ pub struct Args {
     /// Files written by --results
     #[arg(required = true)]
     results: Vec<PathBuf>,
-    /// Exit 0 when the files hold no case, or every case was skipped
+    /// Exit 0 when the files hold no case, every case was skipped, or the machine's limits skipped most
     #[arg(long)]
     allow_empty: bool,
     #[command(flatten)]
@@ -51,12 +51,17 @@ pub fn report(args: Args) -> Result<u8> {
     digest.finish_merging();
     files.finish(&digest)?;
     Console::new(io::stdout(), Style::default()).summarise(&digest, None).context("cannot write to standard output")?;
-    match digest.untested() {
-        _ if digest.has_failed() => Ok(FINDING),
-        Some(file) if !args.allow_empty => bail!(
+    if digest.has_failed() {
+        return Ok(FINDING);
+    }
+    let untested = digest.untested().map(|file| {
+        format!(
             "nothing was tested in {file} or in any run that goes with it: no case matched, or every case was skipped; \
-             --allow-empty accepts that"
-        ),
+         --allow-empty accepts that"
+        )
+    });
+    match digest.starvation().or(untested) {
+        Some(shortfall) if !args.allow_empty => bail!(shortfall),
         _ => Ok(SUCCESS),
     }
 }

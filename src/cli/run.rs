@@ -10,13 +10,14 @@ use anyhow::{Context, Result, bail, ensure};
 use super::gtest::GtestArgs;
 use super::report::ReportArgs;
 use super::select_args::{Choice, SelectArgs};
-use super::stack_args::{JobArgs, StackArgs};
+use super::stack_args::{JobArgs, StackArgs, lasting};
 use super::{FINDING, SUCCESS, interruptible, list};
 use crate::case::{Api, Case};
-use crate::report::{CaseEvent, Console, Digest, EndEvent, Event, ReportFiles, RunEvent};
+use crate::report::{CaseEvent, Console, Digest, EndEvent, Event, Invocation, ReportFiles, RunEvent};
 use crate::runner::{Findings, Policy, Run, Site};
 use crate::stack::settings;
 use crate::suite::{Algorithms, Explorer, KnownDefects};
+use crate::verdict::Record;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Verdict")]
@@ -33,6 +34,9 @@ pub struct VerdictArgs {
     /// Do not fail the run for a case that fails once and then passes
     #[arg(long)]
     pub allow_flaky: bool,
+    /// Exit 0 when nothing matches, every case is skipped, or the machine's limits skip most of a library's cases
+    #[arg(long)]
+    pub allow_empty: bool,
     /// Jobs that run side by side [default: one for every 4 cores, and at least 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256), help_heading = "Jobs")]
     jobs: Option<u16>,
@@ -47,9 +51,6 @@ pub struct Args {
     /// Run seeded random cases for this long, such as 30m, in place of the suites
     #[arg(long, value_name = "DURATION", value_parser = super::duration, conflicts_with_all = ["cases", "rerun_failed", "suites"])]
     explore: Option<Duration>,
-    /// Exit 0 when nothing matches, or every case is skipped
-    #[arg(long)]
-    allow_empty: bool,
     #[command(flatten)]
     reports: ReportArgs,
     /// Write every event as a line of JSON, as the run goes
@@ -64,8 +65,13 @@ pub struct Args {
 }
 
 impl VerdictArgs {
-    /// `flags` are those that a rerun needs beyond these.
-    pub fn policy(&self, site: &Site, choice: &Choice, flags: &str) -> Result<Policy> {
+    /// A list of the user's own says that the run is not to be strict.
+    fn inherit(&mut self, earlier: &Invocation) {
+        self.strict |= earlier.strict && self.known.is_empty();
+        self.require = self.require.take().or(earlier.require_gpu.then(|| "cuda".into()));
+    }
+
+    pub fn policy(&self, site: &Site, choice: &Choice) -> Result<Policy> {
         let known = KnownDefects::load(&self.known, &choice.suites)?;
         let ignored = self.known.iter().map(|path| format!("--strict ignores the list {}", path.display()));
         for note in if self.strict { ignored.collect() } else { known.doubts.clone() } {
@@ -76,12 +82,15 @@ impl VerdictArgs {
             jobs: self.jobs.map_or((site.host.cores / 4).max(4), usize::from),
             require_gpu: self.require.is_some(),
             as_named: choice.is_named(),
-            rerun: format!(
-                "collcheck{flags}{}{}",
-                if self.strict { " --strict" } else { "" },
-                if self.require.is_some() { " --require cuda" } else { "" }
-            ),
+            confirm: true,
         })
+    }
+
+    /// The command that runs a case again, up to its `--case`.
+    pub fn rerun(&self, stack: &StackArgs, choice: &Choice, jobs: &JobArgs) -> String {
+        let strict = if self.strict { " --strict" } else { "" };
+        let require = if self.require.is_some() { " --require cuda" } else { "" };
+        ["collcheck", &stack.spelt(), &choice.spelt_suites(), &jobs.spelt(), strict, require].concat()
     }
 }
 
@@ -117,15 +126,24 @@ pub async fn run(mut args: Args) -> Result<u8> {
     }
     let began = Instant::now();
     let mut choice = args.select.read()?;
-    args.jobs.seed = choice.earlier_seed.filter(|_| args.jobs.seed == 1).unwrap_or(args.jobs.seed);
-    let site = args.jobs.site(args.stack.resolve()?)?;
+    if let Some(earlier) = &choice.earlier {
+        args.jobs.inherit(earlier, args.stack.spelt().is_empty());
+        args.stack.inherit(&earlier.invocation);
+        args.verdict.inherit(&earlier.invocation);
+    }
+    let stack = match choice.earlier {
+        Some(_) => {
+            args.stack.resolve().context("--rerun-failed takes the file's stack, unless --prefix gives another")?
+        }
+        None => args.stack.resolve()?,
+    };
+    let site = args.jobs.site(stack)?;
     let present = site.stack.require(&args.select.api)?;
-    let flags = [args.stack.spelt(), args.select.spelt_suites(), args.jobs.spelt()].concat();
-    let policy = args.verdict.policy(&site, &choice, &flags)?;
+    let policy = args.verdict.policy(&site, &choice)?;
     let mut destinations = args.reports.destinations();
     destinations.results = args.results.clone();
     args.gtest.add_output(&mut destinations)?;
-    let files = destinations.open(&[&args.select.suites[..], &args.verdict.known].concat())?;
+    let files = destinations.open(&[&choice.suite_files[..], &args.verdict.known].concat())?;
     let reporter = RefCell::new(Reporter {
         files,
         console: Console::new(io::stdout(), args.gtest.style()),
@@ -148,11 +166,9 @@ pub async fn run(mut args: Args) -> Result<u8> {
         Err(status) => return written.map(|()| status),
         Ok(result) => result.and(written).and(shown.context("cannot write to standard output"))?,
     }
-    let all_skipped = digest.totals.skipped == digest.totals.total();
-    ensure!(
-        !all_skipped || args.allow_empty || choice.may_all_skip() || args.gtest.repeat == 0,
-        "every case was skipped, so nothing was tested; --allow-empty accepts that"
-    );
+    if let Some(shortfall) = choice.shortfall(&digest).filter(|_| !args.verdict.allow_empty && args.gtest.repeat != 0) {
+        bail!(shortfall);
+    }
     Ok(if digest.has_failed() { FINDING } else { SUCCESS })
 }
 
@@ -179,22 +195,29 @@ async fn execute(
     if cases.is_empty()
         && findings.obstacles.is_empty()
         && args.explore.is_none()
-        && !args.allow_empty
+        && !args.verdict.allow_empty
         && !choice.may_be_empty()
     {
         bail!(choice.explain_nothing(&present)?);
     }
     let planned = (cases.len() as u64).saturating_mul(args.gtest.repeat.max(0) as u64);
     let begin = RunEvent {
-        selection: args.select.to_json(choice),
+        selection: args.select.to_json(choice, args.verdict.allow_empty || args.gtest.repeat == 0),
+        invocation: Some(Invocation {
+            suites: choice.suite_files.iter().map(|it| lasting(it)).collect(),
+            strict: args.verdict.strict,
+            require_gpu: policy.require_gpu,
+            ..args.stack.invocation(&args.jobs)
+        }),
         allow_flaky: args.verdict.allow_flaky,
         planned,
         ..run_event(site, &findings)
     };
     reporter.borrow_mut().emit(Event::Run(begin))?;
 
-    let mut sink = |case: CaseEvent| {
-        let mut reporter = reporter.borrow_mut();
+    let rerun = args.verdict.rerun(&args.stack, choice, &args.jobs);
+    let mut sink = |record: Record, took| {
+        let (case, mut reporter) = (CaseEvent::of(record, took, &rerun), reporter.borrow_mut());
         let stop = args.gtest.fail_fast && reporter.digest.counts_as_failure(case.outcome);
         reporter.emit(Event::Case(case)).and_then(|()| if stop { bail!(FailFast) } else { Ok(()) })
     };
@@ -238,12 +261,11 @@ async fn repeat(run: &Run<'_>, mut cases: Vec<Case>, gtest: &GtestArgs) -> Resul
 }
 
 async fn explore(run: &Run<'_>, mut explorer: Explorer<'_>, duration: Duration) -> Result<()> {
-    let batches = async {
-        while run.can_run_anything() {
-            run.execute(explorer.batch()).await?;
-            tokio::task::yield_now().await;
-        }
-        run.execute(Vec::new()).await
-    };
-    tokio::time::timeout(duration, batches).await.unwrap_or(Ok(()))
+    let deadline = Instant::now() + duration;
+    run.deadline.set(Some(deadline));
+    while run.can_run_anything() && Instant::now() < deadline {
+        run.execute(explorer.batch()).await?;
+        tokio::task::yield_now().await;
+    }
+    run.execute(Vec::new()).await
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
+use super::rerun::Earlier;
 use super::stack_args::{quoted, variable};
 use crate::case::{Api, Case, Field, Profile};
-use crate::report::{Digest, Outcome, results};
+use crate::report::Digest;
 use crate::runner::Wishes;
 use crate::suite::{Algorithms, Condition, Filter, Selection, Shard, Suites};
 
@@ -35,22 +36,24 @@ pub struct SelectArgs {
     /// Run this case, listed or not. Repeatable
     #[arg(long = "case", value_name = "NAME")]
     cases: Vec<String>,
-    /// Run the cases that failed in this results file
+    /// Run the cases that failed in this results file, with its stack, seed, suites and --strict unless others are given
     #[arg(long, value_name = "RESULTS")]
     rerun_failed: Option<PathBuf>,
     /// Use this suite file in place of the built-in suites. Repeatable
     #[arg(long = "suite", value_name = "FILE")]
-    pub suites: Vec<PathBuf>,
+    suites: Vec<PathBuf>,
 }
 
 /// A selection that has been read and checked, but not yet expanded.
 pub struct Choice {
     pub suites: Suites,
+    /// The files that those came from.
+    pub suite_files: Vec<PathBuf>,
     pub selection: Selection,
     /// The cases, where they are named one by one.
     named: Option<Vec<Case>>,
-    /// The seed of the run whose failures are run again.
-    pub earlier_seed: Option<u64>,
+    /// The run whose failures are run again.
+    pub earlier: Option<Earlier>,
 }
 
 fn shard() -> Result<Option<Shard>> {
@@ -67,8 +70,13 @@ fn shard() -> Result<Option<Shard>> {
 
 impl SelectArgs {
     pub fn read(&self) -> Result<Choice> {
-        let suites = Suites::load(&self.suites)?;
-        if !self.suites.is_empty() {
+        let earlier = self.rerun_failed.as_deref().map(Earlier::read).transpose()?;
+        let suite_files = match earlier.as_ref().filter(|_| self.suites.is_empty()) {
+            Some(earlier) => earlier.invocation.suites.iter().map(PathBuf::from).collect(),
+            None => self.suites.clone(),
+        };
+        let suites = Suites::load(&suite_files)?;
+        if !suite_files.is_empty() {
             suites.validate()?;
         }
         let conditions = self
@@ -82,37 +90,32 @@ impl SelectArgs {
             profile: self.profile,
             shard: shard()?,
         };
-        let (mut names, mut earlier) = (self.cases.clone(), Digest::default());
-        if let Some(path) = &self.rerun_failed {
-            results::read(path, &mut earlier)?;
-            let failed = earlier.failures().filter(|case| case.outcome != Outcome::Known).map(|case| case.name.clone());
-            names.extend(failed.collect::<indexmap::IndexSet<_>>());
-        }
+        let names = self.cases.iter().chain(earlier.iter().flat_map(|it| &it.names));
         let named = if self.cases.is_empty() && self.rerun_failed.is_none() {
             let exact =
                 selection.filter.exact().filter(|name| name.contains('/')).and_then(|name| suites.listed_case(name));
             exact.map(|case| vec![case])
         } else {
-            Some(names.iter().map(|name| suites.case(name)).collect::<Result<_>>()?)
+            // A check of the stack can fail under any suites.
+            let checks = Suites::of_stack_checks()?;
+            let case = |name: &String| suites.case(name).or_else(|error| checks.listed_case(name).ok_or(error));
+            Some(names.map(case).collect::<Result<_>>()?)
         };
         // A rerun line has to work in a shell that still has GTEST_FILTER or a shard's variables set.
         if named.is_some() && self.rerun_failed.is_none() {
             selection.filter = Filter::new("*");
             selection.shard = selection.shard.filter(|_| self.cases.is_empty());
         }
-        Ok(Choice { suites, selection, named, earlier_seed: self.rerun_failed.as_ref().map(|_| earlier.run.seed) })
+        Ok(Choice { suites, suite_files, selection, named, earlier })
     }
 
-    pub fn spelt_suites(&self) -> String {
-        self.suites.iter().map(|path| format!(" --suite {}", quoted(path))).collect()
-    }
-
-    pub fn to_json(&self, choice: &Choice) -> serde_json::Value {
+    pub fn to_json(&self, choice: &Choice, allow_empty: bool) -> serde_json::Value {
         let shard = choice.selection.shard.map(|it| json!({"index": it.index, "total": it.total}));
-        let suites: Vec<_> = self.suites.iter().map(|path| path.to_string_lossy()).collect();
+        let suites: Vec<_> = choice.suite_files.iter().map(|path| path.to_string_lossy()).collect();
         json!({
             "profile": self.profile, "filter": self.filter, "where": self.conditions, "api": choice.selection.apis,
-            "cases": self.cases, "suites": suites, "shard": shard,
+            "cases": self.cases, "suites": suites, "shard": shard, "allow_empty": allow_empty,
+            "rerun_failed": self.rerun_failed.is_some(),
         })
     }
 }
@@ -153,20 +156,32 @@ impl Choice {
         }
     }
 
+    pub fn spelt_suites(&self) -> String {
+        self.suite_files.iter().map(|path| format!(" --suite {}", quoted(path))).collect()
+    }
+
     pub fn is_named(&self) -> bool {
         self.named.is_some()
     }
 
     /// Whether it is fine for no case to match.
     pub fn may_be_empty(&self) -> bool {
-        self.selection.shard.is_some() || self.earlier_seed.is_some()
+        self.selection.shard.is_some() || self.earlier.is_some()
     }
 
     /// Whether it is fine for every case to skip.
-    pub fn may_all_skip(&self) -> bool {
+    fn may_all_skip(&self) -> bool {
         self.may_be_empty()
             || self.named.as_ref().is_some_and(|named| named.len() == 1)
             || self.selection.filter.exact().is_some()
+    }
+
+    /// Says so if a run with no failure has tested too little to count as a success.
+    pub fn shortfall(&self, digest: &Digest) -> Option<String> {
+        let all_skipped = digest.totals.skipped == digest.totals.total() && !self.may_all_skip();
+        let nothing =
+            all_skipped.then(|| "every case was skipped, so nothing was tested; --allow-empty accepts that".into());
+        nothing.or_else(|| digest.starvation()).filter(|_| !digest.has_failed())
     }
 
     /// Why nothing matches, and what might.

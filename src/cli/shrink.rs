@@ -34,7 +34,7 @@ impl Args {
         let site = self.jobs.site(self.stack.resolve()?)?;
         let findings = site.examine(&site.stack.require(&[case.api()])?, &Wishes::of(std::slice::from_ref(case))).await;
         if let Some(obstacle) = findings.obstacles.get(&case.api()) {
-            bail!("the stack does not load: {}", obstacle.failure.message);
+            bail!("the stack does not load: {}", obstacle.failure);
         }
         Ok((site, findings))
     }
@@ -43,14 +43,10 @@ impl Args {
 pub async fn shrink(args: Args) -> Result<u8> {
     let case = args.case()?;
     let (site, findings) = args.examine(&case).await?;
-    let shrunk = match runner::shrink(&site, &findings, case.clone()).await {
-        Ok(shrunk) => shrunk,
-        Err(None) => bail!("{case} passes, so there is nothing to shrink"),
-        Err(Some(reason)) => bail!("{case} is skipped: {reason}"),
-    };
+    let shrunk = runner::shrink(&site, &findings, case).await?;
     let suites: String = args.suites.iter().map(|path| format!(" --suite {}", quoted(path))).collect();
     let (smallest, flags) = (&shrunk.smallest, [args.stack.spelt(), suites, args.jobs.spelt()].concat());
-    let message = printable(&shrunk.failure.message).replace('\n', "\n  ");
+    let message = printable(&shrunk.failure.to_string()).replace('\n', "\n  ");
     let nearest = shrunk
         .nearest_pass
         .map_or("none; every simpler case is illegal, is skipped or fails otherwise".into(), |it| it.to_string());
@@ -60,7 +56,7 @@ pub async fn shrink(args: Args) -> Result<u8> {
     print(
         format!(
             "smallest failing case: {smallest}\n  {}: {message}\n{rerun}{repro}nearest passing case: {nearest}\n",
-            shrunk.failure.kind
+            shrunk.failure.kind()
         ),
         false,
     )

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use super::rerun::Earlier;
+use crate::report::Invocation;
 use crate::runner::{BigCountSettings, Cluster, Launcher, Options, Site};
 use crate::stack::{Locations, Stack};
 
@@ -34,9 +36,9 @@ pub struct StackArgs {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Jobs")]
 pub struct JobArgs {
-    /// The seed of all data
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    pub seed: u64,
+    /// The seed of all data [default: 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// How long a job may make no progress. Large payloads add to it
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = super::duration)]
     timeout: Duration,
@@ -75,7 +77,39 @@ pub fn quoted(path: &Path) -> String {
     shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into()
 }
 
+/// A path as a later run needs it, in whatever folder that is.
+pub fn lasting(path: &Path) -> String {
+    std::path::absolute(path).unwrap_or(path.into()).to_string_lossy().into()
+}
+
 impl StackArgs {
+    /// Takes from an earlier run what no flag or variable says. A prefix says all of it.
+    pub fn inherit(&mut self, earlier: &Invocation) {
+        let given = self.locations();
+        if given.prefixes.is_empty() {
+            let or_earlier = |given: Option<PathBuf>, role| given.or(earlier.libraries.get(role).map(PathBuf::from));
+            *self = StackArgs {
+                prefix: earlier.prefixes.iter().map(PathBuf::from).collect(),
+                ucx: or_earlier(given.ucx, "ucx"),
+                ucc: or_earlier(given.ucc, "ucc"),
+                mpi: or_earlier(given.mpi, "mpi"),
+            };
+        }
+    }
+
+    /// The stack and the launcher.
+    pub fn invocation(&self, jobs: &JobArgs) -> Invocation {
+        let Locations { prefixes, ucx, ucc, mpi } = self.locations();
+        let libraries = [("ucx", ucx), ("ucc", ucc), ("mpi", mpi)].into_iter();
+        Invocation {
+            prefixes: prefixes.iter().map(|it| lasting(it)).collect(),
+            libraries: libraries.filter_map(|(role, path)| Some((role.into(), lasting(&path?)))).collect(),
+            mpiexec: jobs.mpiexec.as_deref().map(lasting),
+            hosts: jobs.hosts.clone(),
+            ..Invocation::default()
+        }
+    }
+
     fn locations(&self) -> Locations {
         let from_variable = |name| env::var_os(name).filter(|text| !text.is_empty());
         let one = |flag: &Option<PathBuf>, name| flag.clone().or_else(|| from_variable(name).map(PathBuf::from));
@@ -102,6 +136,16 @@ impl StackArgs {
 }
 
 impl JobArgs {
+    /// The earlier run's launcher goes only with its own stack. No other machine is reached on a file's word.
+    pub fn inherit(&mut self, earlier: &Earlier, is_its_stack: bool) {
+        let Invocation { mpiexec, hosts, .. } = &earlier.invocation;
+        self.seed = self.seed.or(Some(earlier.seed));
+        self.mpiexec = self.mpiexec.take().or(mpiexec.as_ref().filter(|_| is_its_stack).map(PathBuf::from));
+        if self.hosts.is_empty() && !hosts.is_empty() {
+            super::tell(&format!("these cases failed with --hosts {}, which is not given now", hosts.join(",")));
+        }
+    }
+
     /// A site for probing the stack on this machine, whatever allocation it is in.
     pub fn local_site(stack: Stack) -> Result<Site> {
         let big_count =
@@ -138,7 +182,14 @@ impl JobArgs {
         let cluster = self.cluster(stack.mpi.is_some())?;
         Site::new(
             stack,
-            Options { seed: self.seed, timeout: self.timeout, memory: self.memory, big_count, mpiexec, cluster },
+            Options {
+                seed: self.seed.unwrap_or(1),
+                timeout: self.timeout,
+                memory: self.memory,
+                big_count,
+                mpiexec,
+                cluster,
+            },
         )
     }
 
@@ -177,7 +228,7 @@ impl JobArgs {
     /// The flags that a rerun needs, each with a space before it.
     pub fn spelt(&self) -> String {
         let flags = [
-            (self.seed != 1).then(|| format!(" --seed {}", self.seed)),
+            self.seed.filter(|&seed| seed != 1).map(|seed| format!(" --seed {seed}")),
             self.mpiexec.as_ref().map(|path| format!(" --mpiexec {}", quoted(path))),
             (!self.hosts.is_empty()).then(|| format!(" --hosts {}", self.hosts.join(","))),
             (self.launcher == Some(Launcher::Srun)).then(|| " --launcher srun".into()),

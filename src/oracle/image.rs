@@ -1,11 +1,9 @@
-//! Fills a buffer before a collective, and checks every byte of it afterwards.
+//! The layout of one buffer, and how it is filled before a collective.
 
 use std::ops::Range;
 
 use super::pattern::{BEST_COPY_BYTES, Pattern, Stream};
 use super::plan::{Block, Content, Region};
-use super::scalar::show;
-use crate::case::{Failure, FailureKind};
 
 /// Bytes of filler before and after each buffer.
 pub const GUARD: usize = 1024;
@@ -15,14 +13,14 @@ const LONGEST_PAINTED_GAP: usize = 1 << 20;
 /// The bytes of one buffer, guards included.
 pub struct Image {
     region: Region,
-    rank: u32,
+    pub(super) rank: u32,
     is_source: bool,
     rear_guard: usize,
     /// Stretches of data that are further views of earlier pages, and so need no filling or checking of their own.
     pub echoes: Vec<Range<usize>>,
 }
 
-enum Run<'a> {
+pub(super) enum Run<'a> {
     Filler,
     /// Bytes of a stream, from this offset.
     Data(&'a Stream, usize),
@@ -64,7 +62,7 @@ impl Image {
     }
 
     /// Differs between ranks and between source and destination, so that filler copied from elsewhere shows.
-    fn filler(&self) -> u8 {
+    pub(super) fn filler(&self) -> u8 {
         0xa5 ^ (self.rank << 1 | u32::from(self.is_source)) as u8
     }
 
@@ -74,13 +72,13 @@ impl Image {
         spans.map(|(block, _)| self.address(block.at, 0)..self.address(block.at + block.count, 0))
     }
 
-    fn address(&self, element: u64, piece: usize) -> usize {
+    pub(super) fn address(&self, element: u64, piece: usize) -> usize {
         let shape = &self.region.shape;
         (GUARD + element as usize * shape.extent).wrapping_add_signed(shape.pieces[piece].at)
     }
 
     /// Visits the buffer in address order, until `visit` finds something.
-    fn walk<T>(
+    pub(super) fn walk<T>(
         &self,
         spans: &[(Block, Content)],
         pattern: &Pattern,
@@ -161,100 +159,4 @@ impl Image {
             None::<()>
         });
     }
-
-    /// Checks the buffer after the collective. Wrong data is named before stray writes, as it tells more.
-    pub fn check(&self, memory: &[u8], pattern: &Pattern) -> Result<(), Failure> {
-        let mut stray = None;
-        let wrong = self.walk(&self.region.after, pattern, |range, run| match run {
-            Run::Filler => {
-                stray = stray
-                    .or_else(|| first_other_byte(&memory[range.clone()], self.filler()).map(|at| range.start + at));
-                None
-            }
-            Run::Data(stream, offset) => self.first_wrong_element(memory, range, stream, offset, pattern),
-        });
-        match (wrong, stray) {
-            (Some(failure), _) => Err(failure),
-            (None, Some(at)) => Err(self.stray_write(memory, at)),
-            (None, None) => Ok(()),
-        }
-    }
-
-    fn first_wrong_element(
-        &self,
-        memory: &[u8],
-        range: Range<usize>,
-        stream: &Stream,
-        offset: usize,
-        pattern: &Pattern,
-    ) -> Option<Failure> {
-        let element = pattern.reduction.element;
-        let size = if element.is_derived() { 4 } else { element.size() };
-        let mut at = range.start;
-        while at < range.end {
-            let expected = stream.chunk(offset + at - range.start, range.end - at);
-            let actual = &memory[at..at + expected.len()];
-            if actual != expected {
-                let right = |(actual, expected): (&[u8], &[u8])| {
-                    actual == expected || (!self.is_source && pattern.reduction.accepts(actual, expected))
-                };
-                if let Some(index) = actual.chunks(size).zip(expected.chunks(size)).position(|pair| !right(pair)) {
-                    return Some(self.wrong_element(
-                        memory,
-                        at + index * size,
-                        &expected[index * size..],
-                        size,
-                        pattern,
-                    ));
-                }
-            }
-            at += expected.len();
-        }
-        None
-    }
-
-    fn wrong_element(&self, memory: &[u8], at: usize, expected: &[u8], size: usize, pattern: &Pattern) -> Failure {
-        let element = pattern.reduction.element;
-        let index = (at - self.address(0, 0)) / self.region.shape.extent;
-        let actual = &memory[at..at + size];
-        let values =
-            format!("element {index} is {}, expected {}", show(element, actual), show(element, &expected[..size]));
-        if self.is_source {
-            return FailureKind::OutOfBounds.because(format!("the source was changed on rank {}: {values}", self.rank));
-        }
-        let mut message = format!("wrong result on rank {}: {values}", self.rank);
-        if actual.iter().all(|&byte| byte == self.filler()) {
-            message += "\nthe element was never written";
-        }
-        let needle = &expected[..expected.len().min(size.max(8))];
-        // Short or plain values turn up by chance, and the stream itself repeats.
-        let is_telling = needle.len() >= 4 && needle[1..] != needle[..needle.len() - 1];
-        let searched = if is_telling && memory.len() <= 2 * GUARD + pattern.period_bytes() { memory } else { &[] };
-        if let Some(found) = searched.windows(needle.len()).position(|window| window == needle) {
-            message += &format!("\nthe expected bytes are at byte offset {}", found as isize - GUARD as isize);
-        }
-        FailureKind::WrongResult.because(message)
-    }
-
-    fn stray_write(&self, memory: &[u8], at: usize) -> Failure {
-        let offset = at as isize - GUARD as isize;
-        let place = match at {
-            _ if at < self.address(0, 0) => "before the start of",
-            _ if at >= self.address(self.region.elements, 0) => "past the end of",
-            _ => "in a gap of",
-        };
-        let buffer = if self.is_source { "source" } else { "destination" };
-        FailureKind::OutOfBounds.because(format!(
-            "rank {} has a write {place} its {buffer}: the byte at offset {offset} is {:#04x}, expected {:#04x}",
-            self.rank,
-            memory[at],
-            self.filler()
-        ))
-    }
-}
-
-fn first_other_byte(bytes: &[u8], filler: u8) -> Option<usize> {
-    // Comparing the bytes with themselves, shifted by one, runs at the speed of `memcmp`.
-    let uniform = bytes.first().is_none_or(|&first| first == filler && bytes[1..] == bytes[..bytes.len() - 1]);
-    if uniform { None } else { bytes.iter().position(|&byte| byte != filler) }
 }

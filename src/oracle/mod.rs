@@ -4,6 +4,7 @@
 //! check memory.
 
 mod arguments;
+mod check;
 mod datatype;
 mod image;
 mod inputs;

@@ -118,10 +118,10 @@ proptest! {
             let mut memory = vec![0; image.len()];
             image.fill(&mut memory, &pattern);
             image.complete(&mut memory, &pattern);
-            prop_assert_eq!(image.check(&memory, &pattern), Ok(()));
+            prop_assert_eq!(image.check(&memory, &pattern, 0), []);
             let at = GUARD - 16 + place.index(memory.len() - 2 * GUARD + 32);
             memory[at] ^= 0x12;
-            prop_assert!(lenient || image.check(&memory, &pattern).is_err());
+            prop_assert!(lenient || image.check(&memory, &pattern, 0).len() == 1);
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::event::{EndEvent, RunEvent};
+use super::event::{CaseEvent, Cause, EndEvent, RunEvent};
 use super::printable;
 use crate::suite::Filter;
 
@@ -18,7 +18,17 @@ pub struct Part {
     /// The file that it came from.
     pub source: String,
     pub counted: EndEvent,
+    /// By API.
+    pub limits: BTreeMap<String, Limits>,
     pub end: Option<EndEvent>,
+}
+
+/// How many of a library's cases the machine's limits have skipped, and why the first.
+#[derive(Default)]
+pub struct Limits {
+    selected: u64,
+    skipped: u64,
+    reason: Option<String>,
 }
 
 /// The shards of one selection on one stack, by their index.
@@ -53,6 +63,27 @@ impl Part {
         let stated = EndEvent { outdated: BTreeMap::new(), ..self.end.clone()? };
         (stated != self.counted)
             .then(|| format!("{} ends with {stated}, but its cases are {}", self.source, self.counted))
+    }
+
+    pub fn count_limits(&mut self, case: &CaseEvent) {
+        let limits = self.limits.entry(case.api.clone()).or_default();
+        limits.selected += 1;
+        if case.cause == Some(Cause::Limit) {
+            limits.skipped += 1;
+            limits.reason = limits.reason.take().or_else(|| case.message.clone());
+        }
+    }
+
+    /// One case or scenario that is skipped whole says so itself, in the way that CMake reads.
+    pub fn starvation(&self) -> Option<String> {
+        let (api, Limits { selected, skipped, reason }) =
+            self.limits.iter().find(|(_, it)| 2 * it.skipped > it.selected)?;
+        let is_accepted =
+            self.run.selection["allow_empty"] == true || (self.names_one_case_or_scenario() && !self.has_tested());
+        (!is_accepted).then(|| {
+            let reason = reason.as_deref().unwrap_or_default();
+            format!("the machine's limits skipped {skipped} of the {selected} {api} cases ({reason}); --allow-empty accepts that")
+        })
     }
 
     fn has_tested(&self) -> bool {
@@ -134,7 +165,7 @@ pub fn omissions(parts: &[Part]) -> Vec<String> {
 /// A run of a set of shards, or of a stack, that tested nothing where `collcheck run` would not accept that.
 pub fn untested(parts: &[Part]) -> Option<&Part> {
     let is_accepted = |runs: &[&Part]| {
-        runs.iter().all(|it| it.run.selection["allow_empty"] == true)
+        runs.iter().all(|it| it.run.selection["allow_empty"] == true || it.run.selection["rerun_failed"] == true)
             || runs.iter().any(|it| it.has_tested() || (it.counted.skipped > 0 && it.names_one_case_or_scenario()))
     };
     let idle_set = shard_sets(parts).find(|set| !is_accepted(&Vec::from_iter(set.shards.values().flatten().copied())));

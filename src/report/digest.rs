@@ -11,7 +11,6 @@ use super::coverage::{self, Part};
 use super::event::{CaseEvent, EndEvent, Event, LibraryInfo, Outcome, RunEvent};
 use super::failure::{FailedCase, ParamPool};
 use super::printable;
-use crate::stack::compat::Verdict;
 
 /// Beyond this many failures, messages keep only their first line. The results file has them whole.
 const WHOLE_MESSAGES: u64 = 20_000;
@@ -180,7 +179,13 @@ impl Digest {
         let conditions =
             Conditions { seed: run.seed, collcheck: run.collcheck.clone(), settings: run.settings.clone() };
         stack.conditions.extend((run.format > 0).then_some(conditions));
-        self.parts.push(Part { run: run.clone(), source: self.source.clone(), counted: <_>::default(), end: None });
+        self.parts.push(Part {
+            run: run.clone(),
+            source: self.source.clone(),
+            counted: <_>::default(),
+            limits: <_>::default(),
+            end: None,
+        });
         self.run = run;
     }
 
@@ -188,13 +193,13 @@ impl Digest {
         let fails = self.counts_as_failure(case.outcome);
         let stack = self.stacks.entry(self.latest_label.clone()).or_default();
         stack.suites.entry(case.suite().into()).or_default().add(&case, fails, self.entries.len());
+        self.parts.last_mut().into_iter().for_each(|part| part.count_limits(&case));
         let of_part = self.parts.last_mut().map(|part| &mut part.counted);
         [&mut self.totals, &mut stack.totals].into_iter().chain(of_part).for_each(|it| it.count(case.outcome));
         let (name, seconds) = (printable(&case.name).into(), case.seconds as f32);
         let detail = match case.outcome {
             Outcome::Pass => {
-                self.remarks
-                    .extend(case.message.clone().filter(|it| it.starts_with(&Verdict::Unsupported.to_string())));
+                self.remarks.extend(case.message.clone().filter(|_| case.caution));
                 Detail::Passed(case.message.map(String::into_boxed_str))
             }
             Outcome::Skip => {
@@ -232,6 +237,11 @@ impl Digest {
     /// The file of a run that tested nothing, and had no leave to.
     pub fn untested(&self) -> Option<&str> {
         coverage::untested(&self.parts).map(|part| &*part.source)
+    }
+
+    /// Says so if the machine's limits have skipped most of a library's cases in a run that had no leave for that.
+    pub fn starvation(&self) -> Option<String> {
+        self.parts.iter().find_map(Part::starvation)
     }
 
     /// Says so if a run did not reach its end.

@@ -8,11 +8,25 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::case::{Case, FailureKind, words};
+use crate::evidence::Finding;
 
 pub const FORMAT: u32 = 1;
 
 words! {
     Outcome { Pass, Fail, Skip, Known, Flaky }
+}
+
+/// Why a case was skipped.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    NotOffered,
+    Limit,
+    NoGpu,
+    Blocked,
+    /// A cause of a later release.
+    #[serde(other)]
+    Other,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,6 +53,21 @@ pub struct RunEvent {
     pub settings: BTreeMap<String, String>,
     pub allow_flaky: bool,
     pub planned: u64,
+    pub invocation: Option<Invocation>,
+}
+
+/// The flags that a rerun needs too. Its paths are absolute.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Invocation {
+    pub prefixes: Vec<String>,
+    /// By `ucx`, `ucc` and `mpi`.
+    pub libraries: BTreeMap<String, String>,
+    pub mpiexec: Option<String>,
+    pub hosts: Vec<String>,
+    pub suites: Vec<String>,
+    pub strict: bool,
+    pub require_gpu: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,6 +87,13 @@ pub struct CaseEvent {
     pub outcome: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<FailureKind>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_kinds: Vec<FailureKind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    /// Whether the message of a pass belongs in the summary.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub caution: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// The id of the known defect.
@@ -67,6 +103,12 @@ pub struct CaseEvent {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rerun: Option<String>,
+    /// The cases that have to run first, in the same job.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
+    /// It is written for the user's own tools. No report needs it, so a later release's is never in the way.
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<Finding>,
     #[serde(default)]
     pub api: String,
     #[serde(default)]
@@ -112,6 +154,11 @@ impl CaseEvent {
             name,
             outcome: Outcome::Pass,
             kind: None,
+            other_kinds: Vec::new(),
+            cause: None,
+            caution: false,
+            after: Vec::new(),
+            evidence: Vec::new(),
             message: None,
             defect: None,
             reason: None,

@@ -16,7 +16,7 @@ pub struct ParamPool(HashSet<Rc<Param>>);
 
 /// A failure, whether known, flaky or neither.
 pub struct FailedCase {
-    /// Without its `params`.
+    /// Without its `params`, and what only the results file needs.
     pub event: CaseEvent,
     params: Box<[Rc<Param>]>,
 }
@@ -36,6 +36,7 @@ impl FailedCase {
         // Collected in place, the list would keep a piece of the map's large allocation.
         let mut params = Vec::with_capacity(event.params.len());
         params.extend(std::mem::take(&mut event.params).into_iter().map(|param| pool.share(param)));
+        (event.evidence, event.after) = <_>::default();
         FailedCase { event, params: params.into() }
     }
 

@@ -1,5 +1,6 @@
 //! Writes a run's failures as a known-defects file, one entry for each finding.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::{Result, ensure};
@@ -36,8 +37,9 @@ fn entry(
     if let Some(next) = releases.filter(|it| it.0 == product && it.1 > version).map(|it| it.1).min() {
         writeln!(out, "    fixed_in: {}", json!(next.to_string()))?;
     }
-    if let Some(kinds) = distinct(&finding.cases, |case| case.event.kind).into_iter().collect::<Option<Vec<_>>>() {
-        writeln!(out, "    kinds: {}", json!(kinds))?;
+    if finding.cases.iter().all(|case| case.event.kind.is_some()) {
+        let kinds = finding.cases.iter().flat_map(|case| case.event.kind.iter().chain(&case.event.other_kinds));
+        writeln!(out, "    kinds: {}", json!(kinds.collect::<BTreeSet<_>>()))?;
     }
     writeln!(out, "    reason: {}\n    cases:", json!(finding.title))?;
     for name in distinct(&finding.cases, |case| &case.event.name) {

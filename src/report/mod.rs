@@ -12,6 +12,8 @@ mod gtest_json;
 mod html;
 mod junit;
 mod known_list;
+mod prose;
+mod record;
 pub mod results;
 #[cfg(test)]
 mod tests;
@@ -20,7 +22,7 @@ mod whole_file;
 pub use console::{Console, Style};
 pub use diff::{Difference, Side};
 pub use digest::Digest;
-pub use event::{CaseEvent, EndEvent, Event, LibraryInfo, Outcome, RunEvent};
+pub use event::{CaseEvent, EndEvent, Event, Invocation, LibraryInfo, Outcome, RunEvent};
 pub use files::{Destinations, ReportFiles};
 pub use html::{MatrixCell, matrix_page};
 pub use whole_file::WholeFile;

@@ -12,7 +12,7 @@ const MIB: u64 = 1 << 20;
 /// One UCX worker takes this much of /dev/shm, and as much System V memory.
 const SHARED_PER_WORKER: u64 = 4300 << 10;
 /// UCX refuses an allocation that would leave less than this in /dev/shm.
-const SHM_RESERVE: u64 = 16 * MIB;
+pub const SHM_RESERVE: u64 = 16 * MIB;
 const BASE_PER_RANK: u64 = 20 * MIB;
 const FILES_PER_RANK: u64 = 24;
 /// A source above this size is mirrored, and then costs about this much.
@@ -58,6 +58,11 @@ pub struct Need {
 impl Need {
     pub fn is_big(&self) -> bool {
         self.payload > 512 * MIB
+    }
+
+    /// Whether a sound library's scratch space could take the case past `budget`.
+    pub fn is_heavy(&self, budget: u64) -> bool {
+        self.is_big() || self.memory >= budget / 4
     }
 
     /// How long the ranks of `case` may all stand still.

@@ -1,5 +1,6 @@
 //! The checks that come before any case: does each library load, does UCC fit its UCX, do the hosts agree?
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use futures_util::future::{Either, select};
@@ -9,12 +10,14 @@ use super::job::Job;
 use super::launch::Launcher;
 use super::plan::JobSpec;
 use super::site::Site;
-use crate::case::{Api, Case, Failure, FailureKind, Halt, Kind, Step, Version};
+use crate::case::{Api, Case, FailureKind, Kind, Version};
+use crate::evidence::{Attempt, Failure, Halt, Observation};
 use crate::protocol::{Facts, Inquiry, Purpose};
 use crate::report::LibraryInfo;
 use crate::stack::catalogue;
 use crate::stack::compat::{self, Compatibility, Verdict};
 use crate::suite::Algorithms;
+use crate::verdict::Check;
 
 /// What a command wants to know beyond whether the libraries load.
 #[derive(Clone, Debug, Default)]
@@ -32,14 +35,13 @@ impl Wishes {
 }
 
 /// A job that was started before it was certain to be needed.
-pub type HeadStart<'a> = (JobSpec, Job<'a>);
+pub type HeadStart<'a> = (JobSpec, Attempt<Job<'a>>);
 
 /// A failed check of `test_stack`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Obstacle {
-    pub api: Api,
-    pub kind: Kind,
-    pub failure: Failure,
+    pub check: Check,
+    pub failure: Box<Failure>,
 }
 
 #[derive(Default)]
@@ -47,6 +49,8 @@ pub struct Findings {
     pub facts: BTreeMap<Api, Facts>,
     /// What keeps each API from running. Several may share one.
     pub obstacles: BTreeMap<Api, Obstacle>,
+    /// Probes that failed, and did not when they were tried again.
+    pub doubts: Vec<Obstacle>,
     pub compatibility: Option<Compatibility>,
     pub algorithms: Algorithms,
     pub no_gpu: Option<String>,
@@ -58,25 +62,35 @@ impl Findings {
     }
 }
 
-/// The name of the `test_stack` case of this kind.
-pub fn check_name(api: Api, kind: Kind) -> String {
-    format!("test_stack.{api}_{}", kind.to_string().trim_start_matches("stack_"))
-}
-
-fn as_failure(halt: Halt) -> Failure {
+/// Nothing is optional in loading or starting a library.
+fn as_failure(halt: Halt<Box<Failure>>) -> Box<Failure> {
     match halt {
         Halt::Fail(failure) => failure,
-        Halt::Skip(reason) => FailureKind::Load.because(reason),
+        Halt::Skip(skip) => Failure::only(Observation::Installation { account: skip.to_string() }),
     }
 }
 
+fn unloaded(api: Api, halt: Halt<Box<Failure>>) -> Obstacle {
+    Obstacle { check: Check(api, Kind::StackLoad), failure: as_failure(halt) }
+}
+
+type Doubts = RefCell<Vec<Obstacle>>;
+
 impl Site {
-    /// The facts from each process. A lost probe is tried once more, since it may have been killed or stopped from outside.
-    async fn probe(&self, api: Api, inquiry: Inquiry, processes: u32) -> Step<Vec<(String, Facts)>> {
+    /// The facts from each process. A lost probe is tried once more, so that one outside signal does not block all cases.
+    async fn probe(
+        &self,
+        api: Api,
+        inquiry: Inquiry,
+        processes: u32,
+        doubts: &Doubts,
+    ) -> Attempt<Vec<(String, Facts)>> {
         let spec = JobSpec::plain(api, Purpose::Probe(inquiry), processes);
         let mut job = match Job::start(self, &spec).await {
-            Err(Halt::Fail(failure)) if matches!(failure.kind, FailureKind::Crash | FailureKind::Hang) => {
-                Job::start(self, &spec).await?
+            Err(Halt::Fail(failure)) if matches!(failure.kind(), FailureKind::Crash | FailureKind::Hang) => {
+                let job = Job::start(self, &spec).await?;
+                doubts.borrow_mut().push(unloaded(api, Halt::Fail(failure)));
+                job
             }
             first => first?,
         };
@@ -86,6 +100,7 @@ impl Site {
     pub async fn examine(&self, apis: &[Api], wishes: &Wishes) -> Findings {
         let ucx_matters = self.stack.ucx.as_ref().is_some_and(|ucx| !ucx.ucp.dependency || apis.contains(&Api::Ucc));
         let needs_mpiexec = self.options.cluster.as_ref().is_some_and(|it| it.launcher == Launcher::Mpiexec);
+        let doubts = Doubts::default();
         let probe = async |api: Api, wanted: bool| {
             let inquiry = Inquiry {
                 algorithms: wishes.algorithms.contains(&api),
@@ -94,7 +109,7 @@ impl Site {
                 ..Inquiry::default()
             };
             if wanted && self.stack.library(api).is_some() {
-                Some((api, self.probe(api, inquiry, 1).await))
+                Some((api, self.probe(api, inquiry, 1, &doubts).await))
             } else {
                 None
             }
@@ -111,7 +126,7 @@ impl Site {
                 Ok(facts) => findings.facts.extend(facts.into_iter().map(|(_, facts)| (api, facts))),
                 Err(halt) => {
                     // A UCX that will not load is one finding, however many libraries stand on it.
-                    let own = Obstacle { api, kind: Kind::StackLoad, failure: as_failure(halt) };
+                    let own = unloaded(api, halt);
                     findings.obstacles.insert(api, findings.obstacles.get(&Api::Ucp).cloned().unwrap_or(own));
                 }
             }
@@ -128,13 +143,13 @@ impl Site {
         if let Some(cluster) = &self.options.cluster {
             for &api in apis {
                 if !findings.obstacles.contains_key(&api)
-                    && let Err(halt) = self.compare_hosts(api, cluster.size).await
+                    && let Err(halt) = self.compare_hosts(api, cluster.size, &doubts).await
                 {
-                    findings.obstacles.insert(api, Obstacle { api, kind: Kind::StackLoad, failure: as_failure(halt) });
+                    findings.obstacles.insert(api, unloaded(api, halt));
                 }
             }
         }
-        findings
+        Findings { doubts: doubts.take(), ..findings }
     }
 
     /// The same, while the job of the `first` case starts, since loading UCX alone can take half a second.
@@ -144,15 +159,20 @@ impl Site {
         wishes: &Wishes,
         first: Option<&Case>,
     ) -> (Findings, Option<HeadStart<'_>>) {
-        let spec = first.filter(|case| self.options.cluster.is_none() && !case.params.needs_gpu());
+        // The launcher of a library that wraps another is found only by the probe.
+        let can_launch = |case: &Case| case.api() != Api::Mpi || self.mpiexec().is_some();
+        let spec = first.filter(|case| self.options.cluster.is_none() && !case.params.needs_gpu() && can_launch(case));
         let spec = spec.and_then(|case| self.place(case, &Findings::default()).ok()).map(|(spec, _)| spec);
-        let start = async { Some((spec.clone()?, Job::start(self, spec.as_ref()?).await.ok()?)) };
+        let start = async { Some((spec.clone()?, Job::start(self, spec.as_ref()?).await)) };
         let (start, examine) = (std::pin::pin!(start), std::pin::pin!(self.examine(apis, wishes)));
-        match select(start, examine).await {
-            Either::Left((job, examine)) => (examine.await, job),
+        let (findings, started) = match select(start, examine).await {
+            Either::Left((started, examine)) => (examine.await, started),
             Either::Right((findings, start)) if findings.obstacles.is_empty() => (findings, start.await),
             Either::Right((findings, _)) => (findings, None),
-        }
+        };
+        // A library that does not load has failed to start for that reason.
+        let started = started.filter(|(spec, _)| !findings.obstacles.contains_key(&spec.api));
+        (findings, started)
     }
 
     fn judge_versions(&self, findings: &mut Findings) {
@@ -160,11 +180,13 @@ impl Site {
         let libucc = findings.facts.get(&Api::Ucc).map_or(&ucc.path, |facts| &facts.implementation);
         let compatibility = compat::assess(libucc, ucx, findings.version(Api::Ucp));
         if compatibility.verdict == Verdict::Incompatible && !findings.obstacles.contains_key(&Api::Ucp) {
-            let failure =
-                FailureKind::Version.because(compatibility.explain(&ucc.path, ucx, findings.version(Api::Ucp)));
-            let obstacle = Obstacle { api: Api::Ucc, kind: Kind::StackVersion, failure };
+            let account = compatibility.explain(&ucc.path, ucx, findings.version(Api::Ucp));
+            let failure = Failure::only(Observation::Incompatible { account });
+            let obstacle = Obstacle { check: Check(Api::Ucc, Kind::StackVersion), failure };
             // An MPI that links this UCC fails to load for the same reason.
-            let lacks_the_same = |it: &&mut Obstacle| it.failure.message.contains(&ucc.path.display().to_string());
+            let is_ucc =
+                |what: &Observation| matches!(what, Observation::Unloadable { library, .. } if *library == ucc.path);
+            let lacks_the_same = |it: &&mut Obstacle| it.failure.observations().any(is_ucc);
             findings.obstacles.values_mut().filter(lacks_the_same).for_each(|it| *it = obstacle.clone());
             findings.obstacles.insert(Api::Ucc, obstacle);
         }
@@ -197,31 +219,32 @@ impl Site {
     }
 
     /// Checks that all hosts have the same files, and budgets for the poorest of them.
-    async fn compare_hosts(&self, api: Api, hosts: u32) -> Step {
+    async fn compare_hosts(&self, api: Api, hosts: u32, doubts: &Doubts) -> Attempt {
         let mut all =
-            self.probe(api, Inquiry { digest: true, on_every_host: true, ..Inquiry::default() }, hosts).await?;
+            self.probe(api, Inquiry { digest: true, on_every_host: true, ..Inquiry::default() }, hosts, doubts).await?;
         all.sort_by(|a, b| a.0.cmp(&b.0));
         self.budget
             .set(Budget::new(&all.iter().map(|(_, facts)| facts.host.clone()).collect::<Vec<_>>(), &self.options));
         // Where as many hosts have one stack as another, this machine's counts as the right one.
-        let own = self.probe(api, Inquiry { digest: true, ..Inquiry::default() }, 1).await?;
+        let own = self.probe(api, Inquiry { digest: true, ..Inquiry::default() }, 1, doubts).await?;
         let agreeing =
             |facts: &Facts| all.iter().chain(&own).filter(|(_, other)| other.digests == facts.digests).count();
         let Some((usual_host, usual)) = all.iter().max_by_key(|(_, facts)| agreeing(facts)) else { return Ok(()) };
         let Some((host, odd)) = all.iter().find(|(_, facts)| facts.digests != usual.digests) else { return Ok(()) };
         let differs = |it: &&(_, u64)| !(odd.digests.contains(it) && usual.digests.contains(it));
         let file = odd.digests.iter().chain(&usual.digests).find(differs).map(|(file, _)| file.display().to_string());
-        Err(FailureKind::Version.halt(format!(
+        let account = format!(
             "host {host} has another stack than {usual_host}: {} differs ({} {} against {})",
             file.unwrap_or_default(),
             odd.product,
             odd.version,
             usual.version
-        )))
+        );
+        Err(Observation::Incompatible { account }.into())
     }
 
     /// Starts the library in the smallest job that uses its transports.
-    pub async fn trial_start(&self, api: Api) -> Result<(), Failure> {
+    pub async fn trial_start(&self, api: Api) -> Result<(), Box<Failure>> {
         Job::start(self, &JobSpec::plain(api, JobSpec::usual_session(api), 2)).await.map(drop).map_err(as_failure)
     }
 }

@@ -48,6 +48,7 @@ pub struct Launched {
     pub children: Vec<Child>,
     /// Whether the one child is a launcher, and not a worker.
     pub indirect: bool,
+    pub program: PathBuf,
     pub scratch: Vec<Scratch>,
 }
 
@@ -57,7 +58,7 @@ fn search_path(first: &Path) -> Option<OsString> {
 }
 
 /// Workers have to be this very build. Once a rebuild or an upgrade has replaced its file, only `/proc` still has it.
-pub(super) fn worker_program(cluster: Option<&Cluster>) -> Result<PathBuf> {
+fn worker_program(cluster: Option<&Cluster>) -> Result<PathBuf> {
     let program = env::current_exe().context("cannot find collcheck's own file")?;
     if program.exists() {
         return Ok(program);
@@ -73,9 +74,13 @@ impl Site {
         self.options.cluster.as_ref().filter(|_| !alone)
     }
 
+    pub(super) fn has_launcher(&self, spec: &JobSpec) -> bool {
+        self.cluster_for(spec).is_some() || (spec.api == Api::Mpi && !matches!(spec.purpose, Purpose::Probe(_)))
+    }
+
     pub(super) fn launch(&self, spec: &JobSpec, setup: &Setup, channels: &mut Channels) -> Result<Launched> {
         let cluster = self.cluster_for(spec);
-        let indirect = cluster.is_some() || (spec.api == Api::Mpi && !matches!(spec.purpose, Purpose::Probe(_)));
+        let indirect = self.has_launcher(spec);
         let staged_mpi = self
             .stack
             .mpi
@@ -119,7 +124,7 @@ impl Site {
 
         let program = worker_program(cluster)?;
         let (reader, writer) = std::io::pipe()?;
-        let mut launched = Launched { children: Vec::new(), indirect, scratch };
+        let mut launched = Launched { children: Vec::new(), indirect, program: program.clone(), scratch };
         for index in 0..if indirect { 1 } else { spec.processes() } {
             let mut command = Command::new(&program);
             if indirect {

@@ -1,17 +1,15 @@
-//! The supervisor: it plans jobs, launches and watches them, and replaces those that a case has damaged.
+//! The supervisor: it plans jobs, launches and watches them, and gathers the evidence. It decides no outcome.
 //!
 //! It never loads the stack. A [`Site`] knows how to start jobs, and a [`Run`] takes cases through them.
 
 mod audit;
-mod breaker;
 mod budget;
 mod channels;
-mod diagnosis;
 mod gate;
-mod group;
 mod job;
 mod launch;
 mod leftovers;
+mod machine;
 mod plan;
 mod processes;
 mod run;

@@ -6,8 +6,10 @@ use super::budget::Need;
 use super::gate::Findings;
 use super::site::Site;
 use crate::case::*;
+use crate::evidence::Skip;
 use crate::protocol::Purpose;
 use crate::stack::support;
+use crate::verdict::{Quarantine, Subject};
 
 /// All that sets one job apart from another.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +49,7 @@ impl JobSpec {
         if self.job == JobKind::Threads { 1 } else { self.world }
     }
 
-    /// The job for `case`, or why this stack cannot run it.
+    /// The job for `case`, or what this stack does not offer for it.
     pub fn of(case: &Case, findings: &Findings) -> Result<Self, String> {
         let (api, kind, params) = (case.api(), case.kind(), &case.params);
         if let Some(reason) =
@@ -98,16 +100,9 @@ impl JobSpec {
 }
 
 /// The cases that one job runs, in order, unless it has to be replaced.
-pub struct Group {
+pub struct Batch<'a> {
     pub spec: JobSpec,
-    pub cases: Vec<(Case, Need)>,
-}
-
-impl Group {
-    pub fn peak(&self) -> Need {
-        let most = |of: fn(&Need) -> u64| self.cases.iter().map(|(_, need)| of(need)).max().unwrap_or(0);
-        Need { memory: most(|it| it.memory), shm: most(|it| it.shm), payload: most(|it| it.payload) }
-    }
+    pub cases: Vec<(Subject<'a>, Need)>,
 }
 
 impl Site {
@@ -119,35 +114,35 @@ impl Site {
     }
 
     /// The job and the needs of `case`, or why it is skipped.
-    pub(super) fn place(&self, case: &Case, findings: &Findings) -> Result<(JobSpec, Need), String> {
-        let (spec, budget) = (JobSpec::of(case, findings)?, self.budget.get());
+    pub(super) fn place(&self, case: &Case, findings: &Findings) -> Result<(JobSpec, Need), Skip> {
+        let (spec, budget) = (JobSpec::of(case, findings).map_err(Skip::NotOffered)?, self.budget.get());
         let need = budget.need(case, &spec);
         let on_one_host = ["self", "posix", "sysv", "cma", "knem", "xpmem"].contains(&spec.transport.as_str());
-        match budget.objection(case, &need) {
-            Some(objection) => Err(objection),
-            None if spec.gpu && findings.no_gpu.is_some() => Err(findings.no_gpu.clone().unwrap_or_default()),
-            None if on_one_host && self.cluster_for(&spec).is_some() => {
-                Err("this transport does not reach other hosts".into())
+        match (findings.no_gpu.clone().filter(|_| spec.gpu), budget.objection(case, &need)) {
+            (Some(reason), _) => Err(Skip::NoGpu(reason)),
+            _ if on_one_host && self.cluster_for(&spec).is_some() => {
+                Err(Skip::NotOffered("this transport does not reach other hosts".into()))
             }
-            None if spec.transport.as_str() == "cma" && !self.host.cross_memory_attach => {
-                Err("cross-process memory access is forbidden; start the container with --cap-add SYS_PTRACE".into())
-            }
-            None => Ok((JobSpec { big: need.is_big(), ..spec }, need)),
+            (_, Some(objection)) => Err(Skip::Limit(objection)),
+            _ if spec.transport.as_str() == "cma" && !self.host.cross_memory_attach => Err(Skip::Limit(
+                "cross-process memory access is forbidden; start the container with --cap-add SYS_PTRACE".into(),
+            )),
+            _ => Ok((JobSpec { big: need.is_big(), ..spec }, need)),
         }
     }
 }
 
 #[derive(Default)]
-pub struct Schedule {
-    groups: IndexMap<JobSpec, Vec<(Case, Need)>>,
+pub struct Schedule<'a> {
+    batches: IndexMap<(JobSpec, Quarantine), Vec<(Subject<'a>, Need)>>,
 }
 
-impl Schedule {
-    pub fn add(&mut self, case: Case, spec: JobSpec, need: Need) {
-        self.groups.entry(spec).or_default().push((case, need));
+impl<'a> Schedule<'a> {
+    pub fn add(&mut self, subject: Subject<'a>, spec: JobSpec, need: Need) {
+        self.batches.entry((spec, subject.listing.quarantine())).or_default().push((subject, need));
     }
 
-    pub fn into_groups(self) -> impl Iterator<Item = Group> {
-        self.groups.into_iter().map(|(spec, cases)| Group { spec, cases })
+    pub fn into_batches(self) -> impl Iterator<Item = Batch<'a>> {
+        self.batches.into_iter().map(|((spec, _), cases)| Batch { spec, cases })
     }
 }

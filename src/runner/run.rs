@@ -1,22 +1,30 @@
-//! A run: it schedules groups within the budgets, and turns their endings into events.
+//! The one entry point: a stack and cases go in, and records come out. It carries out what `verdict` asks for.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use futures_util::stream::{self, TryStreamExt};
 use tokio::sync::{OnceCell, Semaphore};
 
-use super::gate::{Findings, HeadStart, Obstacle, check_name};
-use super::group::GroupRun;
+use super::budget::Need;
+use super::gate::{Findings, HeadStart};
 use super::job::Job;
-use super::plan::{Group, JobSpec, Schedule};
+use super::plan::{Batch, JobSpec, Schedule};
 use super::site::Site;
-use crate::case::{Api, Case, Failure, FailureKind, Kind, Product, Step, human_size};
-use crate::report::{CaseEvent, Outcome};
+use crate::case::{Api, Case, Kind, Product, human_size};
+use crate::evidence::{Attempt, Halt};
+use crate::protocol::{Purpose, Task};
+use crate::stack::compat::Verdict;
 use crate::stack::elf;
-use crate::suite::{Defect, KnownDefects, Suites};
+use crate::suite::{Defect, KnownDefects};
+use crate::verdict::{Action, Check, Group, Ledger, Record, Remark, Report, Rules, Subject};
+
+/// The time-out of a hang that needs no long proof.
+const HURRIED: Duration = Duration::from_secs(1);
+/// No call tells whether a forced algorithm ran, but MPICH prints this when it has not.
+const MPICH_FALLBACK: &str = "User set collective algorithm is not usable";
 
 pub struct Policy {
     pub known: KnownDefects,
@@ -24,221 +32,196 @@ pub struct Policy {
     pub require_gpu: bool,
     /// Whether the user named the cases one by one. They then keep their order, and none is hurried.
     pub as_named: bool,
-    /// The command that runs a case again, up to its `--case`.
-    pub rerun: String,
+    /// Whether a failure is tried again, to tell whose it is.
+    pub confirm: bool,
 }
 
-pub enum Ending {
-    /// With a remark.
-    Pass(Option<String>),
-    Skip(String),
-    /// With the cases that have to run first.
-    Fail(Failure, Vec<String>),
-    Flaky(Failure),
-}
-
-type Sink<'a> = &'a mut dyn FnMut(CaseEvent) -> Result<()>;
+/// It also gets the time since its group's last record.
+type Sink<'a> = &'a mut dyn FnMut(Record, Duration) -> Result<()>;
 
 pub struct Run<'a> {
-    pub(super) site: &'a Site,
+    site: &'a Site,
     findings: &'a Findings,
-    pub(super) policy: &'a Policy,
+    policy: &'a Policy,
+    ledger: RefCell<Ledger<'a>>,
     sink: RefCell<Sink<'a>>,
     pub head_start: RefCell<Option<HeadStart<'a>>>,
-    built_in: Suites,
-    /// The known defects of the versions under test, with the APIs whose cases they can affect.
-    defects: Vec<(&'a Defect, Vec<Api>)>,
-    pub(super) ucx_checks_owner: bool,
-    starts: BTreeMap<Api, OnceCell<Option<String>>>,
-    /// Checks of `test_stack` that have been recorded.
-    checked: RefCell<BTreeSet<String>>,
-    /// Those that pass unless a later job proves them wrong.
-    pending: RefCell<Vec<(Case, Duration)>>,
-    /// For each known defect, how many of its cases passed, or `None` once one has not.
-    passes: RefCell<BTreeMap<&'a str, Option<u64>>>,
+    /// No case begins after it.
+    pub deadline: Cell<Option<Instant>>,
+    plain_starts: BTreeMap<Api, OnceCell<Attempt>>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(site: &'a Site, findings: &'a Findings, policy: &'a Policy, sink: Sink<'a>) -> Result<Self> {
-        let affected = |defect: &'a Defect| {
-            let (&api, _) =
-                findings.facts.iter().find(|(_, it)| it.product == defect.library() && defect.affects(it.version))?;
-            Some((defect, if defect.library() == Product::Ucx { Api::ALL.to_vec() } else { vec![api] }))
+        let affects = |defect: &Defect, api: Api| {
+            let library = if defect.library() == Product::Ucx { Api::Ucp } else { api };
+            findings.facts.get(&library).is_some_and(|it| it.product == defect.library() && defect.affects(it.version))
         };
+        let defects = Api::ALL.map(|api| (api, policy.known.defects.iter().filter(|it| affects(it, api)).collect()));
+        let ucx = site.stack.ucx.as_ref();
+        let rules = Rules {
+            require_gpu: policy.require_gpu,
+            ucx_checks_owner: ucx.is_some_and(|it| elf::contains_text(&it.ucp.path, "ucs_async_check_owner_thread")),
+            hurry: !policy.as_named,
+            confirm: policy.confirm,
+        };
+        let mut ledger = Ledger::new(rules, defects.into())?;
+        for (&api, obstacle) in &findings.obstacles {
+            ledger.obstruct(api, obstacle.check, obstacle.failure.clone());
+        }
+        for doubt in &findings.doubts {
+            ledger.doubt(doubt.check, doubt.failure.clone());
+        }
         Ok(Run {
             site,
             findings,
             policy,
+            ledger: RefCell::new(ledger),
             sink: RefCell::new(sink),
             head_start: RefCell::default(),
-            built_in: Suites::of_stack_checks()?,
-            defects: policy.known.defects.iter().filter_map(affected).collect(),
-            ucx_checks_owner: site
-                .stack
-                .ucx
-                .as_ref()
-                .is_some_and(|ucx| elf::contains_text(&ucx.ucp.path, "ucs_async_check_owner_thread")),
-            starts: Api::ALL.map(|api| (api, OnceCell::new())).into(),
-            checked: RefCell::default(),
-            pending: RefCell::default(),
-            passes: RefCell::default(),
+            deadline: Cell::default(),
+            plain_starts: Api::ALL.map(|api| (api, OnceCell::new())).into(),
         })
     }
 
+    /// One round: each of `cases` is recorded once, unless the deadline comes before it.
     pub async fn execute(&self, cases: Vec<Case>) -> Result<()> {
-        for Obstacle { api, kind, failure } in self.findings.obstacles.values() {
-            self.record_check(*api, *kind, Ending::Fail(failure.clone(), Vec::new()))?;
-        }
         let mut schedule = Schedule::default();
         for case in cases {
-            let ending = match (self.blocker(case.api()), case.kind()) {
-                (Some(reason), _) => Ending::Skip(reason),
-                (None, Kind::StackLoad) => Ending::Pass(None),
-                (None, Kind::StackVersion) => Ending::Pass(self.site.explain_versions(self.findings)),
-                (None, Kind::StackEnvironment) => self.environment(),
-                (None, _) => match self.site.place(&case, self.findings) {
+            let attempt = match case.kind() {
+                Kind::StackLoad => Ok(None),
+                Kind::StackVersion => Ok(self.versions()),
+                Kind::StackEnvironment => Ok(Some(self.environment())),
+                _ => match self.site.place(&case, self.findings) {
                     Ok((spec, need)) => {
-                        schedule.add(case, spec, need);
+                        let (listing, heavy) =
+                            (self.ledger.borrow().listing(&case), need.is_heavy(self.site.memory_budget()));
+                        schedule.add(Subject { case, listing, heavy }, spec, need);
                         continue;
                     }
-                    Err(reason) if self.policy.require_gpu && Some(&reason) == self.findings.no_gpu.as_ref() => {
-                        Ending::Fail(FailureKind::Load.because(format!("--require cuda: {reason}")), Vec::new())
-                    }
-                    Err(reason) => Ending::Skip(reason),
+                    Err(skip) => Err(Halt::Skip(skip)),
                 },
             };
-            self.record(&case, ending, Duration::ZERO)?;
+            self.ledger.borrow_mut().settle(&case, attempt);
+            self.publish(&mut Instant::now())?;
         }
-        self.run_groups(schedule).await?;
-        self.pending.take().iter().try_for_each(|(case, took)| self.emit(case, Ending::Pass(None), *took))
+        self.publish(&mut Instant::now())?;
+        self.run_batches(schedule).await?;
+        if let Some((spec, Err(Halt::Fail(failure)))) = self.head_start.take() {
+            self.ledger.borrow_mut().doubt(Check(spec.api, Kind::StackStart), failure);
+        }
+        self.ledger.borrow_mut().end_round();
+        self.publish(&mut Instant::now())
     }
 
-    async fn run_groups(&self, schedule: Schedule) -> Result<()> {
+    /// Hands on the new records, of which the first has taken the time `since`.
+    fn publish(&self, since: &mut Instant) -> Result<()> {
+        let mut ledger = self.ledger.borrow_mut();
+        for record in ledger.take_records() {
+            self.sink.borrow_mut()(record, std::mem::replace(since, Instant::now()).elapsed())?;
+        }
+        match ledger.trouble().and_then(|failure| Some((failure.scene.trouble.as_ref()?, failure))) {
+            Some((trouble, failure)) => bail!("this machine cannot run the stack: {trouble}\nwhat failed: {failure:#}"),
+            None => Ok(()),
+        }
+    }
+
+    async fn run_batches(&self, schedule: Schedule<'a>) -> Result<()> {
         let budget = self.site.budget.get();
         let in_mib = |bytes: u64| u32::try_from(bytes >> 20).unwrap_or(u32::MAX);
         let (memory, shm) =
             (Semaphore::new(in_mib(budget.memory) as usize), Semaphore::new(in_mib(budget.shm_for_jobs()) as usize));
-        let run = async |mut group: Group| {
-            // Cases of a defect that crashes or hangs go last, since even those that pass may damage their job.
-            // Big ones go in order of size, so that their buffers are reused.
-            if !self.policy.as_named {
-                let big = group.spec.big;
-                group.cases.sort_by_cached_key(|(case, need)| (self.is_hazardous(case), big.then_some(need.memory)));
+        let run = async |mut batch: Batch<'a>| {
+            // Big cases go in order of size, so that their buffers are reused.
+            if batch.spec.big && !self.policy.as_named {
+                batch.cases.sort_by_key(|(_, need)| need.memory);
             }
             // A big case gets all the memory, since the library's scratch space is only a guess.
-            let peak = group.peak();
-            let _memory = memory.acquire_many(in_mib(if group.spec.big { budget.memory } else { peak.memory })).await?;
-            let _shm = shm.acquire_many(in_mib(peak.shm)).await?;
-            GroupRun::new(self, &group).execute().await
+            let most = |of: fn(&Need) -> u64| batch.cases.iter().map(|(_, need)| of(need)).max().unwrap_or(0);
+            let granted = most(|it| it.memory);
+            let _memory = memory.acquire_many(in_mib(if batch.spec.big { budget.memory } else { granted })).await?;
+            let _shm = shm.acquire_many(in_mib(most(|it| it.shm))).await?;
+            self.carry_out(batch, granted).await
         };
-        stream::iter(schedule.into_groups().map(Ok)).try_for_each_concurrent(self.policy.jobs, &run).await
+        stream::iter(schedule.into_batches().map(Ok)).try_for_each_concurrent(self.policy.jobs, &run).await
     }
 
-    pub(super) async fn start_job(&self, spec: &JobSpec) -> Step<Job<'a>> {
+    async fn carry_out(&self, Batch { spec, cases }: Batch<'a>, granted: u64) -> Result<()> {
+        let (subjects, needs): (_, Vec<Need>) = cases.into_iter().unzip();
+        let mut group = Group::new(spec.api, subjects, spec.purpose == Purpose::Bare);
+        let (mut job, mut since): (Option<Job>, _) = (None, Instant::now());
+        let timeout = |hurried| self.site.options.timeout.min(if hurried { HURRIED } else { Duration::MAX });
+        loop {
+            if self.deadline.get().is_some_and(|deadline| Instant::now() > deadline) {
+                self.ledger.borrow_mut().close();
+            }
+            let action = group.next(&mut self.ledger.borrow_mut());
+            self.publish(&mut since)?;
+            let Some(action) = action else { return Ok(()) };
+            let mut remark = None;
+            let attempt = match (action, job.take()) {
+                (Action::Start, _) => self.start(&spec).await.map(|started| job = Some(started)),
+                (Action::Run { index, hurried }, Some(mut running)) => {
+                    let case = group.case(index);
+                    let task = Task { kind: case.kind(), params: case.params, salt: case.salt() };
+                    let attempt = running.run(task, granted, needs[index].patience(case, timeout(hurried))).await;
+                    let fell_back = !spec.settings.is_empty() && running.output_contains(MPICH_FALLBACK);
+                    (remark, job) = (fell_back.then_some(Remark::FellBack), running.is_alive().then_some(running));
+                    attempt
+                }
+                (Action::ShutDown { hurried }, Some(running)) => running.stop(timeout(hurried)).await,
+                (Action::StartPlain, kept) => {
+                    job = kept;
+                    self.plain_start(spec.api).await
+                }
+                (_, None) => bail!("the verdict asked to {action:?} with no job, which is a fault in collcheck"),
+            };
+            let report = Report { attempt: attempt.map(|()| remark), alive: job.is_some() };
+            group.observe(&mut self.ledger.borrow_mut(), action, report);
+        }
+    }
+
+    async fn start(&self, spec: &JobSpec) -> Attempt<Job<'a>> {
         let ready = self.head_start.borrow_mut().take_if(|(started, _)| started == spec);
         match ready {
-            Some((_, job)) => Ok(job),
+            Some((_, attempt)) => attempt,
             None => Job::start(self.site, spec).await,
         }
     }
 
-    fn environment(&self) -> Ending {
+    /// It is tried once, however many groups ask.
+    async fn plain_start(&self, api: Api) -> Attempt {
+        let start = async || {
+            let mut failure = self.site.trial_start(api).await.err()?;
+            failure.scene.versions = self.site.explain_versions(self.findings).filter(|_| api == Api::Ucc);
+            Some(Halt::Fail(failure))
+        };
+        self.plain_starts[&api].get_or_init(async || start().await.map_or(Ok(()), Err)).await.clone()
+    }
+
+    fn versions(&self) -> Option<Remark> {
+        let is_unsupported = self.findings.compatibility.as_ref()?.verdict == Verdict::Unsupported;
+        self.site.explain_versions(self.findings).map(if is_unsupported { Remark::Caution } else { Remark::Facts })
+    }
+
+    fn environment(&self) -> Remark {
         let host = &self.site.host;
-        Ending::Pass(Some(format!(
+        Remark::Facts(format!(
             "{} free in /dev/shm; a memory budget of {}; {} open files; cross-process memory access is {}",
             human_size(host.shm_free),
             human_size(self.site.memory_budget()),
             host.open_files,
             if host.cross_memory_attach { "allowed" } else { "forbidden" }
-        )))
+        ))
     }
 
     pub fn can_run_anything(&self) -> bool {
-        [Api::Ucc, Api::Mpi].iter().any(|api| self.findings.facts.contains_key(api) && self.blocker(*api).is_none())
-    }
-
-    /// Why no case of `api` can run.
-    pub(super) fn blocker(&self, api: Api) -> Option<String> {
-        let obstacle =
-            self.findings.obstacles.get(&api).map(|it| format!("blocked by {}", check_name(it.api, it.kind)));
-        obstacle.or_else(|| self.starts[&api].get()?.clone())
-    }
-
-    /// Finds out, once, whether a plain job starts. If not, that is recorded, and blocks the API.
-    pub(super) async fn check_start(&self, api: Api) -> Result<Option<String>> {
-        let check = async || {
-            let Err(mut failure) = self.site.trial_start(api).await else { return anyhow::Ok(None) };
-            failure.message.extend(
-                self.site
-                    .explain_versions(self.findings)
-                    .filter(|_| api == Api::Ucc)
-                    .map(|it| format!("\njudged by their files, UCC and UCX are {it}")),
-            );
-            self.record_check(api, Kind::StackStart, Ending::Fail(failure, Vec::new()))?;
-            Ok(Some(format!("blocked by {}", check_name(api, Kind::StackStart))))
-        };
-        self.starts[&api].get_or_try_init(check).await.cloned()
-    }
-
-    /// The known defects that cover `case`.
-    pub(super) fn defects(&self, case: &Case) -> impl Iterator<Item = &'a Defect> {
-        let of_api = self.defects.iter().filter(|(_, apis)| apis.contains(&case.api()));
-        Defect::covering(of_api.map(|(defect, _)| *defect), case).into_iter()
-    }
-
-    pub(super) fn defect(&self, case: &Case, kind: FailureKind) -> Option<&'a Defect> {
-        self.defects(case).find(|defect| defect.shows_as(kind))
-    }
-
-    pub(super) fn is_hazardous(&self, case: &Case) -> bool {
-        self.defects(case).any(|defect| defect.shows_as(FailureKind::Crash) || defect.shows_as(FailureKind::Hang))
+        let can_run = |api: &Api| self.findings.facts.contains_key(api) && self.ledger.borrow().blocker(*api).is_none();
+        [Api::Ucc, Api::Mpi].iter().any(can_run)
     }
 
     /// The known defects of which every case that ran has passed, with the number of those.
     pub fn outdated_defects(&self) -> BTreeMap<String, u64> {
-        self.passes.borrow().iter().filter_map(|(id, passes)| Some((id.to_string(), (*passes)?))).collect()
-    }
-
-    /// Records a failed check of `test_stack`, whether it is selected or not.
-    pub(super) fn record_check(&self, api: Api, kind: Kind, ending: Ending) -> Result<()> {
-        self.emit(&self.built_in.case(&check_name(api, kind))?, ending, Duration::ZERO)
-    }
-
-    pub(super) fn record(&self, case: &Case, ending: Ending, took: Duration) -> Result<()> {
-        match (case.kind(), ending) {
-            (Kind::StackStart | Kind::StackTeardown, Ending::Pass(_)) => {
-                self.pending.borrow_mut().push((case.clone(), took))
-            }
-            (_, ending) => self.emit(case, ending, took)?,
-        }
-        Ok(())
-    }
-
-    fn emit(&self, case: &Case, ending: Ending, took: Duration) -> Result<()> {
-        let mut event = CaseEvent::new(case, took);
-        if case.scenario.suite == "test_stack" && !self.checked.borrow_mut().insert(event.name.clone()) {
-            return Ok(());
-        }
-        for defect in self.defects(case).filter(|_| !matches!(ending, Ending::Skip(_))) {
-            let mut passes = self.passes.borrow_mut();
-            let passes = passes.entry(&defect.id).or_insert(Some(0));
-            *passes = passes.filter(|_| matches!(ending, Ending::Pass(_))).map(|count| count + 1);
-        }
-        let (outcome, failure, before) = match ending {
-            Ending::Pass(remark) => return self.sink.borrow_mut()(CaseEvent { message: remark, ..event }),
-            Ending::Skip(reason) => {
-                return self.sink.borrow_mut()(CaseEvent { outcome: Outcome::Skip, message: Some(reason), ..event });
-            }
-            Ending::Fail(failure, before) => (Outcome::Fail, failure, before),
-            Ending::Flaky(failure) => (Outcome::Flaky, failure, Vec::new()),
-        };
-        let cases: String = before.iter().chain([&event.name]).map(|name| format!(" --case '{name}'")).collect();
-        (event.outcome, event.kind, event.rerun) =
-            (outcome, Some(failure.kind), Some(self.policy.rerun.clone() + &cases));
-        if let Some(defect) = self.defect(case, failure.kind) {
-            (event.outcome, event.defect, event.reason) =
-                (Outcome::Known, Some(defect.id.clone()), Some(defect.explanation()));
-        }
-        self.sink.borrow_mut()(CaseEvent { message: Some(failure.message), ..event })
+        self.ledger.borrow().outdated_defects()
     }
 }

@@ -2,16 +2,19 @@
 
 use std::collections::HashMap;
 
+use anyhow::{Result, bail};
+
 use super::gate::Findings;
-use super::group::task;
-use super::job::Job;
+use super::run::{Policy, Run};
 use super::site::Site;
 use crate::case::*;
-use crate::suite::normalise;
+use crate::evidence::{Attempt, Failure, Halt};
+use crate::suite::{KnownDefects, normalise};
+use crate::verdict::{Ending, Record};
 
 pub struct Shrunk {
     pub smallest: Case,
-    pub failure: Failure,
+    pub failure: Box<Failure>,
     /// A case one step simpler, which passes.
     pub nearest_pass: Option<Case>,
 }
@@ -20,20 +23,29 @@ struct Search<'a> {
     site: &'a Site,
     findings: &'a Findings,
     best: Shrunk,
-    tried: HashMap<Params, Step>,
+    tried: HashMap<Params, Attempt>,
 }
 
-/// Each try has a job of its own, so that none inherits anything from another.
-async fn run_alone(site: &Site, findings: &Findings, case: &Case) -> Step {
-    let (spec, need) = site.place(case, findings).map_err(Halt::Skip)?;
-    Job::start(site, &spec).await?.run(task(case), need.patience(case, site.options.timeout)).await
+/// Each try is a run of its own, so that none inherits anything from another. Damage may show only at the shutdown.
+async fn run_alone(site: &Site, findings: &Findings, case: &Case) -> Result<Attempt> {
+    let policy = Policy { known: KnownDefects::default(), jobs: 1, require_gpu: false, as_named: true, confirm: false };
+    let mut attempt = Ok(());
+    let mut sink = |record: Record, _| {
+        match record.ending {
+            Ending::Skip(skip) if attempt.is_ok() => attempt = Err(Halt::Skip(skip)),
+            Ending::Fail(failure) if attempt.is_ok() => attempt = Err(Halt::Fail(failure)),
+            _ => {}
+        }
+        Ok(())
+    };
+    Run::new(site, findings, &policy, &mut sink)?.execute(vec![case.clone()]).await?;
+    Ok(attempt)
 }
 
-/// `Err` tells how a case that does not fail ended.
-pub async fn shrink(site: &Site, findings: &Findings, case: Case) -> Result<Shrunk, Option<String>> {
-    let failure = match run_alone(site, findings, &case).await {
-        Ok(()) => return Err(None),
-        Err(Halt::Skip(reason)) => return Err(Some(reason)),
+pub async fn shrink(site: &Site, findings: &Findings, case: Case) -> Result<Shrunk> {
+    let failure = match run_alone(site, findings, &case).await? {
+        Ok(()) => bail!("{case} passes, so there is nothing to shrink"),
+        Err(Halt::Skip(skip)) => bail!("{case} is skipped: {skip}"),
         Err(Halt::Fail(failure)) => failure,
     };
     let mut search =
@@ -41,12 +53,12 @@ pub async fn shrink(site: &Site, findings: &Findings, case: Case) -> Result<Shru
     loop {
         let before = search.params();
         search.best.nearest_pass = None;
-        search.simplify_options().await;
-        search.minimise(1, |it| it.ranks.into(), with_ranks).await;
-        search.minimise(0, |it| it.root.into(), |it, root| Params { root: root as u32, ..it }).await;
-        search.minimise(1, |it| it.repeat.into(), |it, repeat| Params { repeat: repeat as u32, ..it }).await;
-        search.minimise(4, |it| it.offset, |it, offset| Params { offset, ..it }).await;
-        search.minimise(1, |it| it.count, |it, count| Params { count, ..it }).await;
+        search.simplify_options().await?;
+        search.minimise(1, |it| it.ranks.into(), with_ranks).await?;
+        search.minimise(0, |it| it.root.into(), |it, root| Params { root: root as u32, ..it }).await?;
+        search.minimise(1, |it| it.repeat.into(), |it, repeat| Params { repeat: repeat as u32, ..it }).await?;
+        search.minimise(4, |it| it.offset, |it, offset| Params { offset, ..it }).await?;
+        search.minimise(1, |it| it.count, |it, count| Params { count, ..it }).await?;
         if search.params() == before {
             return Ok(search.best);
         }
@@ -65,29 +77,29 @@ impl Search<'_> {
     }
 
     /// Takes `candidate` as the best so far if it fails in the same way.
-    async fn accept(&mut self, candidate: Params) -> bool {
+    async fn accept(&mut self, candidate: Params) -> Result<bool> {
         let current = &self.best.smallest;
         let Some(params) = normalise(current.api(), current.kind(), candidate).ok().filter(|it| *it != current.params)
         else {
-            return false;
+            return Ok(false);
         };
         let case = Case { params, ..current.clone() };
         let verdict = match self.tried.get(&params) {
             Some(verdict) => verdict.clone(),
-            None => run_alone(self.site, self.findings, &case).await,
+            None => run_alone(self.site, self.findings, &case).await?,
         };
         self.tried.insert(params, verdict.clone());
         match verdict {
-            Err(Halt::Fail(failure)) if failure.kind == self.best.failure.kind => {
+            Err(Halt::Fail(failure)) if failure.kind() == self.best.failure.kind() => {
                 (self.best.smallest, self.best.failure) = (case, failure)
             }
             Ok(()) => self.best.nearest_pass = Some(case),
             Err(_) => {}
         }
-        self.params() == params
+        Ok(self.params() == params)
     }
 
-    async fn simplify_options(&mut self) {
+    async fn simplify_options(&mut self) -> Result<()> {
         let sized = [Key::Collective, Key::Ranks, Key::Count, Key::Offset];
         for &key in Key::ALL.iter().rev().filter(|key| !sized.contains(key)) {
             let mut candidate = self.params();
@@ -96,26 +108,27 @@ impl Search<'_> {
                 candidate.component = Label::DEFAULT;
             }
             if key != Key::Component || !candidate.algorithm.is_set() {
-                self.accept(candidate).await;
+                self.accept(candidate).await?;
             }
         }
         // A type and an operation often make sense only together.
-        self.accept(Params { element: Element::Int32, op: Op::Sum, flat: Flat::None, ..self.params() }).await;
+        self.accept(Params { element: Element::Int32, op: Op::Sum, flat: Flat::None, ..self.params() }).await.map(drop)
     }
 
     /// Tries the few least values, since small sizes fail erratically, and then halves the rest.
-    async fn minimise(&mut self, least: u64, get: fn(&Params) -> u64, set: fn(Params, u64) -> Params) {
+    async fn minimise(&mut self, least: u64, get: fn(&Params) -> u64, set: fn(Params, u64) -> Params) -> Result<()> {
         let mut passing = least + 3;
         for value in least..get(&self.params()).min(passing + 1) {
-            if self.accept(set(self.params(), value)).await {
-                return;
+            if self.accept(set(self.params(), value)).await? {
+                return Ok(());
             }
         }
         while get(&self.params()) > passing + 1 {
             let middle = passing.midpoint(get(&self.params()));
-            if !self.accept(set(self.params(), middle)).await {
+            if !self.accept(set(self.params(), middle)).await? {
                 passing = middle;
             }
         }
+        Ok(())
     }
 }

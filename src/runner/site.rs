@@ -10,6 +10,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
 use super::budget::{BigCountSettings, Budget};
 use super::launch::{Cluster, Launcher};
+use super::machine::Machine;
 use super::plan::JobSpec;
 use super::{leftovers, processes};
 use crate::case::{Api, Product, Settings};
@@ -35,6 +36,7 @@ pub struct Site {
     pub(super) budget: Cell<Budget>,
     /// Bytes that the running jobs use on their fullest hosts.
     pub(super) resident: Cell<u64>,
+    pub(super) machine: Machine,
     /// Which MPI it is and the file that holds its code, once a probe has told.
     pub(super) mpi: OnceCell<(Product, PathBuf)>,
     pub(super) launcher_settings: Settings,
@@ -60,6 +62,7 @@ impl Site {
             ),
             manifests: manifests.map(|api| (api, stack.manifest(api))).collect(),
             resident: Cell::new(0),
+            machine: Machine::default(),
             mpi: OnceCell::new(),
             crowded: host::is_crowded(),
             found_mpiexec: options.mpiexec.clone().map_or_else(OnceCell::new, OnceCell::from),

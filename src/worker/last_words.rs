@@ -1,17 +1,39 @@
-//! Signal handlers that print where a rank crashed, or where it hangs.
+//! What a process still tells when a rank crashes, panics or hangs: a finding, and a backtrace on its output.
 
 use std::ffi::c_int;
-use std::io::Write;
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::OnceLock;
 
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, raise, sigaction};
 
-use super::phase;
-use crate::protocol::LAST_WORDS;
+use super::{load, phase};
+use crate::evidence::{Finding, Observation};
+use crate::protocol::{Reply, frame_into};
 
 const FATAL: [Signal; 6] =
     [Signal::SIGSEGV, Signal::SIGBUS, Signal::SIGILL, Signal::SIGFPE, Signal::SIGABRT, Signal::SIGTRAP];
 /// Asks a thread for its backtrace. It is ignored by default, and none of the libraries uses it.
 const WHERE_ARE_YOU: Signal = Signal::SIGWINCH;
+
+/// Room for the monitor's account, which holds a path.
+const LONGEST_FINDING: usize = 1024;
+
+static LIFELINE: OnceLock<OwnedFd> = OnceLock::new();
+
+/// Sends last words, and those of a panic on any thread, through `lifeline`.
+pub fn speak_through(lifeline: impl AsFd) -> std::io::Result<()> {
+    let _ = LIFELINE.set(lifeline.as_fd().try_clone_to_owned()?);
+    std::panic::set_hook(Box::new(|panic| tell(Observation::Panic { text: format!("{:.200}", panic.to_string()) })));
+    Ok(())
+}
+
+/// One write of a few bytes, which the lifeline's own frames cannot come between.
+fn tell(what: Observation) {
+    let (found, mut buffer) = (Reply::Found(Finding { rank: phase::current_rank(), what }), [0; LONGEST_FINDING]);
+    if let Some((lifeline, frame)) = LIFELINE.get().zip(frame_into(&found, &mut buffer)) {
+        let _ = nix::unistd::write(lifeline, frame);
+    }
+}
 
 /// Libraries put handlers of their own in place as they load and start, so this is called again after each.
 pub fn install() {
@@ -42,23 +64,20 @@ fn backtrace(print: bool) {
     }
 }
 
-fn say(event: std::fmt::Arguments) {
-    let mut line = std::io::Cursor::new([0; 200]);
-    let _ = match phase::current_rank() {
-        Some(rank) => writeln!(line, "\n{LAST_WORDS}rank {rank} {event} while {}", phase::describe(rank)),
-        None => writeln!(line, "\n{LAST_WORDS}a thread of the library {event}"),
-    };
-    let _ = nix::unistd::write(std::io::stderr(), &line.get_ref()[..line.position() as usize]);
+fn print_backtrace() {
+    // The library may have left a line unfinished.
+    let _ = nix::unistd::write(std::io::stderr(), b"\n");
     backtrace(true);
 }
 
 extern "C" fn on_fatal(number: c_int) {
-    if let Ok(signal) = Signal::try_from(number) {
-        say(format_args!("crashed with {signal}"));
-        let _ = raise(signal);
-    }
+    // A UCX with assertions aborts right after the monitor has seen a misuse.
+    load::take_misuse().into_iter().for_each(tell);
+    tell(Observation::Signal { number, phase: phase::current_rank().map(phase::of) });
+    print_backtrace();
+    let _ = Signal::try_from(number).and_then(raise);
 }
 
 extern "C" fn on_question(_: c_int) {
-    say(format_args!("is stuck"));
+    print_backtrace();
 }

@@ -1,13 +1,15 @@
 //! A worker's connection to the supervisor. A worker whose supervisor is gone ends at once.
 
-use std::cell::{Cell, RefCell};
 use std::env;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::net::TcpStream;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -21,8 +23,10 @@ const YIELDS_BEFORE_SLEEP: u32 = 100;
 
 pub struct Link {
     socket: File,
-    received: RefCell<Vec<u8>>,
-    idle: Cell<u32>,
+    /// Held while a frame is written.
+    sending: Mutex<()>,
+    received: Mutex<Vec<u8>>,
+    idle: AtomicU32,
 }
 
 fn end_process() -> ! {
@@ -45,7 +49,7 @@ impl Link {
             process,
             channel,
         }))?;
-        Ok(Link { socket, received: RefCell::default(), idle: Cell::new(0) })
+        Ok(Link { socket, sending: Mutex::default(), received: Mutex::default(), idle: AtomicU32::new(0) })
     }
 
     /// Sends all that this process prints straight to the supervisor, whatever launcher stands between.
@@ -55,14 +59,15 @@ impl Link {
     }
 
     pub fn send(&self, reply: &Reply) {
-        self.idle.set(0);
+        self.idle.store(0, Relaxed);
+        let _turn = self.sending.lock();
         if (&self.socket).write_all(&frame(reply)).is_err() {
             end_process();
         }
     }
 
     fn try_receive(&self) -> Option<Order> {
-        let (mut received, mut chunk) = (self.received.borrow_mut(), [0; 2048]);
+        let (mut received, mut chunk) = (self.received.lock().unwrap_or_else(PoisonError::into_inner), [0; 2048]);
         loop {
             if let Some(order) = unframe(&mut received).unwrap_or_else(|_| end_process()) {
                 return Some(order);
@@ -82,7 +87,7 @@ impl Link {
     /// The next order, or else a short pause.
     fn receive_or_pause(&self) -> Option<Order> {
         let order = self.try_receive();
-        match self.idle.replace(self.idle.get().saturating_add(1)) {
+        match self.idle.swap(self.idle.load(Relaxed).saturating_add(1), Relaxed) {
             _ if order.is_some() => {}
             0..YIELDS_BEFORE_SLEEP => std::thread::yield_now(),
             _ => self.sleep(1u8.into()),
@@ -112,7 +117,7 @@ impl Link {
 
     /// Makes the next wait a sleeping one, for a rank that has no part in the case.
     pub fn expect_long_wait(&self) {
-        self.idle.set(YIELDS_BEFORE_SLEEP);
+        self.idle.store(YIELDS_BEFORE_SLEEP, Relaxed);
     }
 
     pub fn gather(&self, members: &[u32], data: &[u8], progress: &dyn Fn()) -> Vec<Vec<u8>> {
@@ -132,6 +137,12 @@ impl Link {
             Order::Ticket(number) => number,
             _ => end_process(),
         }
+    }
+}
+
+impl AsFd for Link {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
     }
 }
 

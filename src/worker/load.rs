@@ -1,12 +1,14 @@
 //! Loads the monitor and then the stack, by absolute path, and audits what is mapped.
 
 use std::ffi::{CStr, c_char, c_int};
+use std::sync::OnceLock;
 
 use crate::backend::mpi::Mpi;
 use crate::backend::ucc::Ucc;
 use crate::backend::ucp::{self, Ucp};
 use crate::backend::{Library, functions};
-use crate::case::{Api, FailureKind, Step, ThreadMode};
+use crate::case::{Api, ThreadMode};
+use crate::evidence::{Observation, Step, require};
 use crate::monitor::MonitorFile;
 use crate::protocol::Setup;
 use crate::stack::Manifest;
@@ -21,7 +23,6 @@ pub enum Backend {
 pub struct Loaded {
     pub library: Library,
     pub backend: Backend,
-    pub monitor: Monitor,
 }
 
 functions!(Monitor {
@@ -29,31 +30,41 @@ functions!(Monitor {
     collcheck_monitor_take_violation() -> *const c_char;
 });
 
-impl Monitor {
-    /// The mode of the UCX worker that this thread created since it last asked.
-    pub fn take_mode(&self) -> Option<ThreadMode> {
-        // SAFETY: it takes no argument.
-        ucp::thread_mode(unsafe { (self.collcheck_monitor_take_mode)() })
-    }
+/// A signal handler asks it too.
+static MONITOR: OnceLock<Monitor> = OnceLock::new();
 
-    pub fn check(&self) -> Step {
-        // SAFETY: it returns null or a C string that is never freed.
-        let violation = unsafe { (self.collcheck_monitor_take_violation)().as_ref().map(|text| CStr::from_ptr(text)) };
-        violation.map_or(Ok(()), |text| Err(FailureKind::OwnerThread.halt(text.to_string_lossy())))
-    }
+/// The mode of the UCX worker that this thread created since it last asked.
+pub fn take_worker_mode() -> Option<ThreadMode> {
+    // SAFETY: it takes no argument.
+    ucp::thread_mode(unsafe { (MONITOR.get()?.collcheck_monitor_take_mode)() })
+}
+
+/// What the monitor has seen since it was last asked. Its text is UTF-8, so this does not allocate.
+pub fn take_misuse() -> Option<Observation> {
+    // SAFETY: it returns null or a C string that is never freed.
+    let text = unsafe { CStr::from_ptr((MONITOR.get()?.collcheck_monitor_take_violation)().as_ref()?) };
+    Some(Observation::Misuse { account: text.to_string_lossy() })
+}
+
+pub fn check_monitor() -> Step {
+    take_misuse().map_or(Ok(()), |what| Err(what.into()))
+}
+
+pub fn audit_finding(manifest: &Manifest) -> Option<Observation> {
+    let findings = Mapped::of_this_process().findings(manifest);
+    (!findings.is_empty()).then(|| Observation::Installation { account: findings.join("\n") })
 }
 
 pub fn audit(manifest: &Manifest) -> Step {
-    let findings = Mapped::of_this_process().findings(manifest);
-    FailureKind::Load.unless(findings.is_empty(), || findings.join("\n"))
+    audit_finding(manifest).map_or(Ok(()), |what| Err(what.into()))
 }
 
 pub fn load(setup: &Setup) -> Step<Loaded> {
     // The loader knows a library by its path, so the descriptor's number must never be used again.
     let file = MonitorFile::create().map(|file| Box::leak(Box::new(file)).path()).map_err(|error| error.to_string());
     let monitor = file.and_then(|path| Library::open(&path, libc::RTLD_NOW | libc::RTLD_GLOBAL));
-    let monitor =
-        monitor.map_err(|cause| FailureKind::Load.halt(format!("cannot load collcheck's monitor: {cause}")))?;
+    let monitor = monitor.map_err(|cause| Observation::Unloadable { library: "collcheck's monitor".into(), cause })?;
+    let _ = MONITOR.set(Monitor::load(monitor)?);
 
     let mut library = monitor;
     for path in &setup.manifest.libraries {
@@ -67,9 +78,7 @@ pub fn load(setup: &Setup) -> Step<Loaded> {
         };
         library = Library::open(path, flags).map_err(|cause| {
             // A library that came by another route explains a missing symbol better than the loader does.
-            audit(&setup.manifest)
-                .err()
-                .unwrap_or(FailureKind::Load.halt(format!("cannot load {}: {cause}", path.display())))
+            audit_finding(&setup.manifest).unwrap_or(Observation::Unloadable { library: path.clone(), cause })
         })?;
     }
     audit(&setup.manifest)?;
@@ -78,18 +87,19 @@ pub fn load(setup: &Setup) -> Step<Loaded> {
         Api::Ucc => Backend::Ucc(Ucc::new(library)?),
         Api::Mpi => Backend::Mpi(Mpi::new(library)?),
     };
-    Ok(Loaded { library, backend, monitor: Monitor::load(monitor)? })
+    Ok(Loaded { library, backend })
 }
 
 /// Fails when UCC has started without its main transport, which it does not report.
 pub fn require_tl_ucp(manifest: &Manifest) -> Step {
     let mapped = Mapped::of_this_process();
-    FailureKind::Load.unless(!mapped.copies("libucc_tl_ucp").is_empty(), || {
+    require(!mapped.copies("libucc_tl_ucp").is_empty(), || {
         let cores = mapped.copies("libucc").iter().chain(manifest.libraries.last());
         let cause = match cores.filter_map(|core| crate::stack::compat::tl_ucp(core)).next() {
             Some(plugin) => Library::open(&plugin, libc::RTLD_NOW).err().unwrap_or("UCC did not take it".into()),
             None => "there is no libucc_tl_ucp.so in ucc/ beside libucc; install it, or build UCC --with-ucx".into(),
         };
-        format!("UCC started without tl/ucp, so its ranks cannot talk to each other: {cause}")
+        let account = format!("UCC started without tl/ucp, so its ranks cannot talk to each other: {cause}");
+        Observation::Installation { account }
     })
 }

@@ -1,11 +1,12 @@
 //! Buffers in each kind of memory, filled and checked by the oracle.
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 
 use super::mapping::{Backing, Mapping};
 use crate::backend::Address;
 use crate::backend::cuda::{Gpu, GpuBuffer};
-use crate::case::{Halt, Memory, Step};
+use crate::case::Memory;
+use crate::evidence::{Halt, Observation, Skip, Step};
 use crate::oracle::{GUARD, Image, Pattern, Region};
 
 /// Buffers above this size get huge pages, or a mirror if they are sources, and few of them are kept.
@@ -47,6 +48,20 @@ enum Storage {
     Heap(Vec<u128>),
 }
 
+/// The right to touch a buffer's bytes from Rust. There is one for each buffer.
+pub struct Contents {
+    start: *mut u8,
+    len: usize,
+}
+
+impl Contents {
+    fn bytes(&mut self) -> &mut [u8] {
+        // SAFETY: the buffer's storage holds `len` bytes from `start`, and `Buffer::lend` keeps this borrowed for as
+        // long as a library works on them.
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.len) }
+    }
+}
+
 pub struct Buffer<'a> {
     pool: &'a Pool,
     image: Image,
@@ -54,11 +69,13 @@ pub struct Buffer<'a> {
     /// Always there, until the buffer is dropped. For GPU memory it holds the copy that is filled and checked.
     storage: Option<Storage>,
     start: *mut u8,
+    contents: RefCell<Contents>,
     device: Option<GpuBuffer>,
 }
 
-fn cannot(memory: Memory) -> impl Fn(nix::Error) -> Halt {
-    move |error| Halt::Skip(format!("cannot get {memory} memory: {}", error.desc()))
+fn cannot(memory: Memory, error: nix::Error) -> Halt {
+    let place = if memory == Memory::File { format!(" in {}", std::env::temp_dir().display()) } else { String::new() };
+    Halt::Skip(Skip::Limit(format!("cannot get {memory} memory{place}: {}", error.desc())))
 }
 
 impl<'a> Buffer<'a> {
@@ -81,7 +98,7 @@ impl<'a> Buffer<'a> {
             _ if sparse || (len > BIG && image.is_source()) => own(Backing::Private),
             _ => pool.take(len + skew).map(Storage::Pooled),
         }
-        .map_err(cannot(memory))?;
+        .map_err(|error| cannot(memory, error))?;
         let start = match &mut storage {
             Storage::Heap(words) => words.as_mut_ptr().cast(),
             Storage::Own(mapping) if memory == Memory::PageEnd => mapping.start().wrapping_add(mapping.len() - len),
@@ -89,52 +106,61 @@ impl<'a> Buffer<'a> {
         };
         if let (Storage::Own(mapping), Memory::Host) = (&storage, memory) {
             let mirrored = image.periodic_ranges().map(|range| mapping.mirror(range, pattern.period_bytes()));
-            image.echoes = mirrored.filter_map(Result::transpose).collect::<Result<_, _>>().map_err(cannot(memory))?;
+            image.echoes = mirrored
+                .filter_map(Result::transpose)
+                .collect::<Result<_, _>>()
+                .map_err(|error| cannot(memory, error))?;
         }
         let device = memory.needs_gpu().then(|| Gpu::current()?.allocate(memory, len)).transpose()?;
-        Ok(Buffer { pool, image, memory, storage: Some(storage), start, device })
+        Ok(Buffer {
+            pool,
+            image,
+            memory,
+            storage: Some(storage),
+            start,
+            contents: RefCell::new(Contents { start, len }),
+            device,
+        })
     }
 
     pub fn address(&self) -> Address<'_> {
         let start = self.device.as_ref().map_or(self.start.cast(), |device| device.pointer);
-        // SAFETY: the bytes live as long as `self`, which borrows them only within `with_bytes`.
+        // SAFETY: the bytes live as long as `self`, and Rust borrows them only through `contents`.
         unsafe { Address::new(start.wrapping_byte_add(GUARD), self.image.region().bytes() as usize, self.memory) }
     }
 
-    fn with_bytes<T>(&self, work: impl FnOnce(&mut [u8]) -> T) -> T {
-        // SAFETY: the storage holds the image's length from `start`. Scenarios fill and check only while no operation
-        // on the buffer is running, and never from within `work`.
-        work(unsafe { std::slice::from_raw_parts_mut(self.start, self.image.len()) })
+    /// Keeps Rust away from the bytes until the loan is dropped. It is taken before a library starts on them.
+    pub fn lend(&self) -> Step<RefMut<'_, Contents>> {
+        let in_use = |_| Observation::Panic { text: "a buffer was touched while the library had it".into() }.into();
+        self.contents.try_borrow_mut().map_err(in_use)
     }
 
     fn set_writable(&self, writable: bool) -> Step {
         match &self.storage {
             Some(Storage::Own(mapping)) if self.memory == Memory::ReadOnly => {
-                mapping.protect(writable).map_err(cannot(self.memory))
+                mapping.protect(writable).map_err(|error| cannot(self.memory, error))
             }
             _ => Ok(()),
         }
     }
 
     pub fn fill(&self, pattern: &Pattern) -> Step {
+        let mut contents = self.lend()?;
         self.set_writable(true)?;
-        self.with_bytes(|bytes| {
-            self.image.fill(bytes, pattern);
-            self.device.as_ref().map_or(Ok(()), |device| device.upload(bytes))
-        })?;
+        self.image.fill(contents.bytes(), pattern);
+        self.device.as_ref().map_or(Ok(()), |device| device.upload(contents.bytes()))?;
         self.set_writable(false)
     }
 
-    pub fn check(&self, pattern: &Pattern) -> Step {
-        self.with_bytes(|bytes| {
-            self.device.as_ref().map_or(Ok(()), |device| device.download(bytes))?;
-            Ok(self.image.check(bytes, pattern)?)
-        })
+    pub fn check(&self, pattern: &Pattern, round: u32) -> Step<Vec<Observation>> {
+        let mut contents = self.lend()?;
+        self.device.as_ref().map_or(Ok(()), |device| device.download(contents.bytes()))?;
+        Ok(self.image.check(contents.bytes(), pattern, round))
     }
 
     /// A copy of up to `limit` bytes, as of the last check.
-    pub fn contents(&self, limit: usize) -> Vec<u8> {
-        self.with_bytes(|bytes| bytes[GUARD..][..limit.min(self.image.region().bytes() as usize)].to_vec())
+    pub fn copy(&self, limit: usize) -> Step<Vec<u8>> {
+        Ok(self.lend()?.bytes()[GUARD..][..limit.min(self.image.region().bytes() as usize)].to_vec())
     }
 }
 

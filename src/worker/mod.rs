@@ -13,6 +13,7 @@ mod rank;
 mod scenarios;
 mod shared_files;
 mod trial;
+mod witness;
 
 use std::env;
 use std::os::unix::process::CommandExt;
@@ -23,7 +24,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::Signal;
 
 use crate::case::JobKind;
-use crate::protocol::{Channel, INDEX_VARIABLE, Order};
+use crate::protocol::{Channel, INDEX_VARIABLE, Order, pid_space};
 use crate::stack::settings::heap_checks;
 use link::Link;
 use rank::Rank;
@@ -45,7 +46,8 @@ pub fn main(add_heap_checks: bool) -> Result<ExitCode> {
 
     let host = nix::unistd::gethostname()?.to_string_lossy().into();
     let (pid, parent) = (nix::unistd::getpid().as_raw(), nix::unistd::getppid().as_raw());
-    let lifeline = Link::connect(index, Channel::Lifeline { host, pid, parent })?;
+    let lifeline = Link::connect(index, Channel::Lifeline { host, pid_space: pid_space(), pid, parent })?;
+    last_words::speak_through(&lifeline)?;
     Link::connect(index, Channel::Output)?.become_output()?;
     let Order::Setup(setup) = lifeline.receive() else { bail!("the supervisor sent no set-up") };
     for (name, value) in &setup.settings {

@@ -4,41 +4,10 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize};
 
-use strum::{IntoStaticStr, VariantArray};
+use strum::VariantArray;
 
 use crate::case::MAX_RANKS;
-
-#[derive(Clone, Copy, IntoStaticStr, VariantArray)]
-pub enum Phase {
-    #[strum(to_string = "loading the libraries")]
-    Load,
-    #[strum(to_string = "starting the library")]
-    Start,
-    #[strum(to_string = "creating a context")]
-    CreateContext,
-    #[strum(to_string = "creating a team")]
-    CreateTeam,
-    #[strum(to_string = "filling its buffers")]
-    Fill,
-    #[strum(to_string = "initialising the collective")]
-    Prepare,
-    #[strum(to_string = "in the call that starts the collective")]
-    Post,
-    #[strum(to_string = "waiting for completion")]
-    Wait,
-    #[strum(to_string = "releasing the request")]
-    Finish,
-    #[strum(to_string = "checking the result")]
-    Check,
-    #[strum(to_string = "waiting for the other ranks")]
-    Meet,
-    #[strum(to_string = "destroying a team or context")]
-    Destroy,
-    #[strum(to_string = "done")]
-    Idle,
-    #[strum(to_string = "shutting the library down")]
-    Stop,
-}
+pub use crate::evidence::Phase;
 
 /// On a cache line of its own, as ranks that are threads write to theirs all the time.
 #[repr(align(128))]
@@ -79,8 +48,8 @@ impl Phase {
     }
 }
 
-pub fn describe(rank: u32) -> &'static str {
-    Phase::VARIANTS.get(slot(rank).phase.load(Relaxed)).map_or("", |phase| phase.into())
+pub fn of(rank: u32) -> Phase {
+    Phase::VARIANTS.get(slot(rank).phase.load(Relaxed)).copied().unwrap_or(Phase::Load)
 }
 
 pub fn steps(rank: u32) -> u64 {

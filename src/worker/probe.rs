@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use super::load::{Backend, Loaded};
 use crate::backend::cuda::Gpu;
 use crate::backend::{Library, ucc};
-use crate::case::{FailureKind, Halt, Product, Step};
+use crate::case::Product;
+use crate::evidence::{Halt, Observation, Skip, Step};
 use crate::protocol::{Facts, Inquiry, Setup};
 use crate::stack::audit::{Mapped, family};
 use crate::stack::host::Host;
@@ -24,7 +25,7 @@ pub fn facts(loaded: &Loaded, setup: &Setup, inquiry: Inquiry) -> Step<Facts> {
         .or_else(|| Mapped::of_this_process().copies("libucc").last().cloned());
     let implementation = implementation.unwrap_or_default();
     if let Some(cause) = ucc_links::obstacle(&implementation).filter(|_| product == Product::Ucc) {
-        return Err(FailureKind::Load.halt(cause));
+        return Err(Observation::Installation { account: cause }.into());
     }
     let plugins = plugins(&folder(&implementation).join(plugin_folder));
     let digest = |path: &PathBuf| {
@@ -39,12 +40,10 @@ pub fn facts(loaded: &Loaded, setup: &Setup, inquiry: Inquiry) -> Step<Facts> {
         implementation,
         abi: None,
         multithreaded: None,
-        lacks_large_counts: matches!(loaded.backend, Backend::Mpi(_))
-            && loaded.library.address("MPI_Bcast_c").is_none(),
+        lacks_large_counts: matches!(&loaded.backend, Backend::Mpi(mpi) if mpi.does_without("_c")),
         variables: Vec::new(),
         no_gpu: match inquiry.gpu.then(Gpu::current) {
-            Some(Err(Halt::Skip(reason))) => Some(reason),
-            Some(Err(Halt::Fail(failure))) => Some(format!("no usable GPU: {}", failure.message)),
+            Some(Err(Halt::Skip(Skip::NoGpu(reason)))) => Some(reason),
             _ => None,
         },
         broken_plugins: Vec::new(),

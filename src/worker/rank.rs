@@ -1,19 +1,22 @@
 //! One rank: it takes cases from the supervisor, and answers each with a verdict.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use super::link::Link;
 use super::load::{self, Backend, Loaded};
 use super::phase::{self, Phase};
 use super::trial::Bench;
+use super::witness::Witness;
 use super::{last_words, probe, scenarios};
-use crate::case::{FailureKind, Halt, Step};
+use crate::evidence::{Halt, Step};
 use crate::protocol::{Order, Purpose, Reply, Setup, Task};
 
 pub struct Rank<'s> {
     /// In the job.
     pub index: u32,
-    pub link: Link,
+    pub link: Arc<Link>,
+    pub witness: Arc<Witness>,
     pub setup: &'s Setup,
     pub bench: Bench,
     /// Whether this rank has no part in the running case.
@@ -49,7 +52,9 @@ impl Peers<'_> {
 impl<'s> Rank<'s> {
     pub fn new(index: u32, link: Link, setup: &'s Setup) -> Self {
         phase::adopt(index);
-        Rank { index, link, setup, bench: Bench::new(setup.api, setup.seed), idle: Cell::new(false) }
+        let link = Arc::new(link);
+        let witness = Arc::new(Witness::new(index, Arc::clone(&link)));
+        Rank { index, link, setup, bench: Bench::new(setup, Arc::clone(&witness)), witness, idle: Cell::new(false) }
     }
 
     pub fn run(&self, loaded: &Step<Loaded>) {
@@ -59,11 +64,12 @@ impl<'s> Rank<'s> {
                 (Purpose::Probe(inquiry), _) => {
                     probe::facts(loaded, self.setup, inquiry).map(|it| self.link.send(&Reply::Facts(Box::new(it))))
                 }
-                (_, Backend::Ucp(ucp)) => scenarios::ucp::serve(self, loaded, ucp),
-                (_, Backend::Ucc(ucc)) => scenarios::ucc::serve(self, loaded, ucc),
-                (_, Backend::Mpi(mpi)) => scenarios::mpi::serve(self, loaded, mpi),
+                (_, Backend::Ucp(ucp)) => scenarios::ucp::serve(self, ucp),
+                (_, Backend::Ucc(ucc)) => scenarios::ucc::serve(self, ucc),
+                (_, Backend::Mpi(mpi)) => scenarios::mpi::serve(self, mpi),
             }
         });
+        let ended = self.witness.both(load::check_monitor(), ended);
         let failed = ended.is_err();
         self.link.send(&Reply::Done(ended));
         if failed {
@@ -79,13 +85,12 @@ impl<'s> Rank<'s> {
     }
 
     /// Reports a good start, and then runs cases with `body` until the supervisor says stop.
-    pub fn serve(&self, loaded: &Loaded, progress: &dyn Fn(), mut body: impl FnMut(&Task) -> Step) -> Step {
+    pub fn serve(&self, progress: &dyn Fn(), mut body: impl FnMut(&Task) -> Step) -> Step {
         last_words::install();
         let mut verdict = load::audit(&self.setup.manifest);
         loop {
-            let harmless = |kind| matches!(kind, FailureKind::WrongResult | FailureKind::OutOfBounds);
-            verdict = loaded.monitor.check().and(verdict);
-            let fatal = matches!(&verdict, Err(Halt::Fail(failure)) if !harmless(failure.kind));
+            verdict = self.witness.both(load::check_monitor(), verdict);
+            let fatal = matches!(verdict, Err(Halt::Fail(_)));
             Phase::Idle.enter();
             self.link.send(&Reply::Done(verdict));
             if fatal {
@@ -96,8 +101,10 @@ impl<'s> Rank<'s> {
                 self.link.expect_long_wait();
             }
             let Order::Run(task) = self.link.receive_while(progress) else { break };
+            self.witness.next_case();
             verdict = body(&task);
         }
+        self.witness.next_case();
         Phase::Stop.enter();
         Ok(())
     }

@@ -1,13 +1,18 @@
 //! Runs collectives on buffers that the oracle fills and checks.
 
+use std::cell::RefMut;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::memory::{Buffer, Pool};
+use super::memory::{Buffer, Contents, Pool};
 use super::phase::Phase;
 use super::rank::Peers;
+use super::witness::Witness;
 use crate::backend::{Call, Request, Team};
-use crate::case::{Api, Data, FailureKind, Form, Halt, Params, Step};
+use crate::case::{Api, Data, Form, Params};
+use crate::evidence::{Halt, Observation, Skip, Step};
 use crate::oracle::{Image, Pattern, Plan, Region, Tiles, show};
+use crate::protocol::Setup;
 
 /// Long enough for the other ranks' messages to arrive before they are expected.
 pub const LATENESS: Duration = Duration::from_millis(2);
@@ -17,6 +22,7 @@ pub struct Bench {
     pub api: Api,
     tiles: Tiles,
     pub pool: Pool,
+    witness: Arc<Witness>,
 }
 
 /// One rank's buffers for one collective.
@@ -24,6 +30,7 @@ pub struct Trial<'b> {
     params: &'b Params,
     plan: Plan,
     pattern: Pattern<'b>,
+    witness: &'b Witness,
     pub src: Option<Buffer<'b>>,
     pub dst: Option<Buffer<'b>>,
     slot: u16,
@@ -31,8 +38,8 @@ pub struct Trial<'b> {
 }
 
 impl Bench {
-    pub fn new(api: Api, seed: u64) -> Self {
-        Bench { api, tiles: Tiles::new(seed), pool: Pool::default() }
+    pub fn new(setup: &Setup, witness: Arc<Witness>) -> Self {
+        Bench { api: setup.api, tiles: Tiles::new(setup.seed), pool: Pool::default(), witness }
     }
 
     /// Trials that are alive together get different slots, and with that different data.
@@ -47,7 +54,7 @@ impl Bench {
                 .transpose()
         };
         let (src, dst) = (buffer(&plan.src, true, params.src)?, buffer(&plan.dst, false, params.dst)?);
-        Ok(Trial { params, plan, pattern, src, dst, slot: slot as u16, active_set: false })
+        Ok(Trial { params, plan, pattern, witness: &self.witness, src, dst, slot: slot as u16, active_set: false })
     }
 }
 
@@ -62,33 +69,38 @@ impl Trial<'_> {
         self.dst.iter().chain(&self.src).try_for_each(|buffer| buffer.fill(&self.pattern.round(round)))
     }
 
+    /// Hands the buffers to the library. They can be filled and checked again once the loans are dropped.
+    pub fn lend(&self) -> Step<[Option<RefMut<'_, Contents>>; 2]> {
+        Ok([self.src.as_ref().map(Buffer::lend).transpose()?, self.dst.as_ref().map(Buffer::lend).transpose()?])
+    }
+
+    /// Tells the witness of whatever is wrong.
     pub fn check(&self, round: u32) -> Step {
         Phase::Check.enter();
-        let checked = self.dst.iter().chain(&self.src).try_for_each(|buffer| buffer.check(&self.pattern.round(round)));
-        match checked {
-            Err(Halt::Fail(failure)) if round > 0 => {
-                Err(failure.kind.halt(format!("{}\nin round {}", failure.message, round + 1)))
-            }
-            other => other,
+        for buffer in self.dst.iter().chain(&self.src) {
+            buffer.check(&self.pattern.round(round), round)?.into_iter().for_each(|what| self.witness.tell(what));
         }
+        Ok(())
     }
 
     /// Sums that cancel may come out in many ways, but in only one way across the ranks.
     fn compare_with_peers(&self, peers: &Peers, progress: &dyn Fn()) -> Step {
         let own =
-            self.dst.iter().flat_map(|dst| dst.contents((4 << 20) / peers.members.len() / 16 * 16)).collect::<Vec<_>>();
+            self.dst.as_ref().map_or(Ok(Vec::new()), |dst| dst.copy((4 << 20) / peers.members.len() / 16 * 16))?;
         let (all, element) = (peers.gather(&own, progress), self.params.element);
-        let first = Plan::group(self.params, self.plan.rank).start;
-        let pairs = own.chunks(element.size()).zip(all[first as usize].chunks(element.size()));
-        match pairs.enumerate().find(|(_, (own, other))| own != other) {
-            None => Ok(()),
-            Some((index, (own, other))) => Err(FailureKind::WrongResult.halt(format!(
-                "wrong result on rank {}: element {index} is {}, but rank {first} has {}; all ranks must get the same bits",
-                self.plan.rank,
-                show(element, own),
-                show(element, other)
-            ))),
+        let peer = Plan::group(self.params, self.plan.rank).start;
+        let pairs = own.chunks(element.size()).zip(all[peer as usize].chunks(element.size()));
+        if let Some((index, (own, other))) = (0..).zip(pairs).find(|(_, (own, other))| own != other) {
+            let (actual, at_peer) = (show(element, own), show(element, other));
+            self.witness.tell(Observation::Disagreement {
+                team_rank: self.plan.rank,
+                element: index,
+                actual,
+                peer,
+                at_peer,
+            });
         }
+        Ok(())
     }
 }
 
@@ -124,25 +136,25 @@ impl<'a> Exchange<'a> {
             self.fill(rounds)?;
             requests = self.prepare(true)?;
         }
-        // After a wrong result this rank goes on, since the others do.
-        let mut verdict = Ok(());
         for round in 0..rounds {
             self.fill(round)?;
             if !persistent {
                 requests = self.prepare(round == 0)?;
             }
+            let loans = self.trials.iter().map(|(trial, _)| trial.lend()).collect::<Step<Vec<_>>>()?;
             self.fence();
             self.start(&mut requests)?;
             meanwhile()?;
             Phase::Wait.enter();
             requests.iter_mut().rev().try_for_each(|request| request.wait())?;
             self.fence();
-            verdict = verdict.and(self.check(round));
+            drop(loans);
+            self.check(round)?;
             if !persistent {
                 finish(&mut requests)?;
             }
         }
-        verdict.and(finish(&mut requests))
+        finish(&mut requests)
     }
 
     fn progress(&self) {
@@ -168,10 +180,8 @@ impl<'a> Exchange<'a> {
             .try_for_each(|(trial, team)| team.prepare(trial.call()).map(|it| requests.push(it)))
         {
             Ok(()) => None,
-            Err(Halt::Skip(reason)) if is_first => Some(reason),
-            Err(Halt::Skip(reason)) => {
-                return Err(FailureKind::ErrorStatus.halt(format!("refused a call that it took before: {reason}")));
-            }
+            Err(Halt::Skip(Skip::NotOffered(reason))) if is_first => Some(reason),
+            Err(Halt::Skip(Skip::NotOffered(reason))) => return Err(Observation::LateRefusal { reason }.into()),
             Err(failure) => return Err(failure),
         };
         let must_agree = is_first && self.trials.iter().any(|(_, team)| team.may_refuse_alone());
@@ -180,7 +190,7 @@ impl<'a> Exchange<'a> {
             None => refusal,
         };
         match refusal {
-            Some(reason) => finish(&mut requests).and(Err(Halt::Skip(reason))),
+            Some(reason) => finish(&mut requests).and(Err(Halt::not_offered(reason))),
             None => Ok(requests),
         }
     }
@@ -197,13 +207,11 @@ impl<'a> Exchange<'a> {
     }
 
     fn check(&self, round: u32) -> Step {
-        let checks =
-            self.trials.iter().map(|(trial, _)| match self.peers.filter(|_| self.params.data == Data::Cancel) {
-                Some(peers) => trial.check(round).and(trial.compare_with_peers(peers, &|| self.progress())),
-                None => trial.check(round),
-            });
-        // Every check runs, since the other ranks take part in some.
-        checks.collect::<Vec<_>>().into_iter().collect()
+        let comparing = self.peers.filter(|_| self.params.data == Data::Cancel);
+        self.trials.iter().try_for_each(|(trial, _)| {
+            trial.check(round)?;
+            comparing.map_or(Ok(()), |peers| trial.compare_with_peers(peers, &|| self.progress()))
+        })
     }
 }
 

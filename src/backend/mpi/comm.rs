@@ -2,13 +2,15 @@
 
 use std::ffi::c_int;
 use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
 
 use super::request::MpiRequest;
 use super::sys::Word;
 use super::yielding::while_yielding;
 use super::{Mpi, by_address, for_output};
-use crate::backend::{Call, Request, Session, Team};
-use crate::case::{FailureKind, Members, Params, Product, Step, ThreadMode, Topology, Via};
+use crate::backend::{Call, Request, Session, Team, is_sync};
+use crate::case::{Members, Params, Product, ThreadMode, Topology, Via};
+use crate::evidence::{Breach, Halt, Step, require};
 use crate::oracle::{Neighbourhood, Plan};
 
 pub struct World<'m> {
@@ -18,6 +20,7 @@ pub struct World<'m> {
     pub granted: Option<ThreadMode>,
     /// Whether blocking calls need a timer to yield.
     spins: bool,
+    progress_error: Mutex<Option<Halt>>,
     owner_thread: PhantomData<*const ()>,
 }
 
@@ -44,6 +47,7 @@ impl<'m> World<'m> {
             size: size as u32,
             granted: mpi.mode(granted),
             spins,
+            progress_error: Mutex::default(),
             owner_thread: PhantomData,
         })
     }
@@ -96,9 +100,7 @@ impl<'m> World<'m> {
         let handle = if uses_world { self.mpi.constant("COMM_WORLD") } else { self.subset(params, &members)? };
         let Some(rank) = members.iter().position(|&member| member == self.rank).map(|it| it as u32) else {
             let null = handle == self.mpi.constant("COMM_NULL");
-            return FailureKind::Contract
-                .unless(null, || "a rank that was left out got a communicator".into())
-                .map(|()| None);
+            return require(null, || Breach::TeamForOutsider).map(|()| None);
         };
         let mut comm = Comm { world: self, handle };
         match params.via {
@@ -128,7 +130,13 @@ impl Session for World<'_> {
             mpi.constant("STATUS_IGNORE"),
         ];
         // SAFETY: a probe changes nothing, and takes a place for one int.
-        unsafe { mpi.call_if_present("MPI_Iprobe", &arguments) };
+        if let Err(halt) = unsafe { mpi.call("MPI_Iprobe", &arguments) } {
+            self.progress_error.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(halt);
+        }
+    }
+
+    fn check_progress(&self) -> Step {
+        self.progress_error.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
     }
 }
 
@@ -189,13 +197,8 @@ impl Comm<'_> {
         let place = unsafe {
             (mpi.call_for_int("MPI_Comm_rank", &[self.handle])?, mpi.call_for_int("MPI_Comm_size", &[self.handle])?)
         };
-        let expected = ((rank - group.start) as c_int, group.len() as c_int);
-        FailureKind::Contract.unless(place == expected, || {
-            format!(
-                "the communicator calls this rank {} of {}, expected {} of {}",
-                place.0, place.1, expected.0, expected.1
-            )
-        })
+        let (actual, expected) = ((place.0.into(), place.1.into()), ((rank - group.start).into(), group.len() as i64));
+        require(actual == expected, || Breach::Place { actual, expected })
     }
 }
 
@@ -209,7 +212,9 @@ impl Team for Comm<'_> {
     }
 
     fn is_thread_safe(&self) -> bool {
-        self.world.granted == Some(ThreadMode::Multiple)
+        let Comm { world: World { mpi, rank, size, granted, spins, progress_error, owner_thread: _ }, handle } = self;
+        is_sync((mpi, rank, size, granted, spins, progress_error, handle));
+        *granted == Some(ThreadMode::Multiple)
     }
 
     fn may_refuse_alone(&self) -> bool {

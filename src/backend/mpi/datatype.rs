@@ -5,7 +5,9 @@ use std::sync::{Mutex, PoisonError};
 
 use super::sys::Word;
 use super::{Mpi, by_address};
-use crate::case::{Element, Op, Step};
+use crate::backend::{copy_word, read_word};
+use crate::case::{Element, Op};
+use crate::evidence::Step;
 use crate::oracle::{Recipe, Shape, mpi_type_name, user_operation};
 
 /// What a user operation works on. It has no argument for that, and all calls of one case share it.
@@ -95,7 +97,7 @@ unsafe extern "C" fn combine(left: *const u32, right: *mut u32, length: *const c
         for start in (0..*length as isize).map(|element| element * shape.extent as isize) {
             for at in shape.pieces.iter().flat_map(|piece| (piece.at..piece.at + piece.len as isize).step_by(4)) {
                 let (left, right) = (left.wrapping_byte_offset(start + at), right.wrapping_byte_offset(start + at));
-                right.write_unaligned(user_operation(*op, left.read_unaligned(), right.read_unaligned()));
+                copy_word(right, &user_operation(*op, read_word(left), read_word(right)));
             }
         }
     }

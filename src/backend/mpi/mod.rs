@@ -17,7 +17,8 @@ pub use comm::World;
 use sys::{Abi, Word};
 
 use super::{Integers, Library};
-use crate::case::{FailureKind, Halt, Product, Step, ThreadMode, Version};
+use crate::case::{Product, ThreadMode, Version};
+use crate::evidence::{Halt, Observation, Step, require};
 
 /// More than any MPI function takes. The caller cleans up on every supported processor, so extra ones do no harm.
 const MAX_ARGUMENTS: usize = 12;
@@ -58,9 +59,9 @@ impl Mpi {
         let banner = text(&banner);
         let refusal = || {
             let said = banner.lines().next().unwrap_or("nothing");
-            FailureKind::Load.halt(format!(
-                "unknown MPI ABI: collcheck knows Open MPI and MPICH, and this library calls itself `{said}`"
-            ))
+            let account =
+                format!("unknown MPI ABI: collcheck knows Open MPI and MPICH, and this library calls itself `{said}`");
+            Halt::from(Observation::Installation { account })
         };
         mpi.product = [("Open MPI", Product::Openmpi), ("MPICH", Product::Mpich)]
             .iter()
@@ -125,8 +126,8 @@ impl Mpi {
     /// As for `call_if_present`.
     unsafe fn call(&self, name: &str, arguments: &[Word]) -> Step {
         // SAFETY: the caller answers for the arguments.
-        let code = unsafe { self.call_if_present(name, arguments) }.ok_or_else(|| missing(name))?;
-        FailureKind::ErrorStatus.unless(code == 0, || {
+        let code = unsafe { self.call_if_present(name, arguments) }.ok_or_else(|| self.missing(name))?;
+        require(code == 0, || {
             let (mut message, mut length) = (vec![0u8; sys::MAX_STRING], 0);
             // SAFETY: the buffer is longer than any error string.
             unsafe {
@@ -135,7 +136,7 @@ impl Mpi {
                     &[code as Word, for_output(&mut message[..]), for_output(&mut length)],
                 )
             };
-            format!("{name} returned {}", text(&message))
+            Observation::Status { call: name.into(), code: code.into(), text: text(&message) }
         })
     }
 
@@ -173,10 +174,26 @@ impl Mpi {
     fn mode(&self, level: c_int) -> Option<ThreadMode> {
         ThreadMode::VARIANTS.iter().copied().find(|&mode| self.level(mode) == level as Word)
     }
-}
 
-/// The persistent calls are missing together, and read better as one reason.
-fn missing(function: &str) -> Halt {
-    let what = if function.ends_with("_init") { "persistent collectives" } else { function };
-    Halt::Skip(format!("the library has no {what}"))
+    fn is_unsupported_operation(&self, code: i64) -> bool {
+        // SAFETY: it takes any code, and a place for one int.
+        let class = unsafe { self.call_for_int("MPI_Error_class", &[code as Word]) };
+        class == Ok(self.constant("ERR_UNSUPPORTED_OPERATION") as c_int)
+    }
+
+    /// Whether the library does without the family of calls with this suffix, as one from before MPI 4 may.
+    pub fn does_without(&self, suffix: &str) -> bool {
+        let (mut major, mut minor): (c_int, c_int) = (0, 0);
+        // SAFETY: it is allowed before MPI_Init, and writes two ints.
+        unsafe { self.call_if_present("MPI_Get_version", &[for_output(&mut major), for_output(&mut minor)]) };
+        major < 4 && self.function(&format!("MPI_Bcast{suffix}")).is_none()
+    }
+
+    fn missing(&self, function: &str) -> Halt {
+        let families = [("_init", "persistent collectives"), ("_c", "large-count (_c) calls")];
+        match families.iter().find(|(suffix, _)| function.ends_with(suffix) && self.does_without(suffix)) {
+            Some((_, family)) => Halt::not_offered(format!("the library has no {family}")),
+            None => Observation::MissingSymbol { name: function.into() }.into(),
+        }
+    }
 }

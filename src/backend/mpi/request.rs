@@ -4,10 +4,11 @@ use std::marker::PhantomData;
 
 use super::comm::Comm;
 use super::datatype::Handles;
+use super::for_output;
 use super::sys::Word;
-use super::{for_output, missing};
 use crate::backend::{Address, Call, Integers, Request};
-use crate::case::{Element, Form, Halt, Step};
+use crate::case::{Element, Form};
+use crate::evidence::{Halt, Observation, Step};
 use crate::oracle::{Argument, Direction, JUNK_COUNT, Role, displacement_width, mpi_function};
 
 pub struct MpiRequest<'a> {
@@ -27,7 +28,7 @@ impl<'a> MpiRequest<'a> {
     pub fn new(comm: &'a Comm, call: Call<'a>) -> Step<Self> {
         let (mpi, params) = (comm.world.mpi, call.params);
         let function = mpi_function(params) + if params.width == 64 { "_c" } else { "" };
-        mpi.function(&function).ok_or_else(|| missing(&function))?;
+        mpi.function(&function).ok_or_else(|| mpi.missing(&function))?;
         let mut request = MpiRequest {
             comm,
             form: params.form,
@@ -115,10 +116,10 @@ impl Request for MpiRequest<'_> {
             }
         });
         match started {
-            Err(Halt::Fail(failure))
-                if self.may_decline && failure.message.contains("MPI_ERR_UNSUPPORTED_OPERATION") =>
+            Err(Halt::Fail(Observation::Status { code, .. }))
+                if self.may_decline && mpi.is_unsupported_operation(code) =>
             {
-                Err(Halt::Skip("the forced algorithm declines this call".into()))
+                Err(Halt::not_offered("the forced algorithm declines this call"))
             }
             other => other,
         }

@@ -75,6 +75,7 @@ pub const NUMBERS: &[(&str, [Word; 3])] = &[
     ("PROC_NULL", [-2, -1, -3]),
     ("UNDEFINED", [-32766; 3]),
     ("ANY_SOURCE", [-1, -2, -1]),
+    ("ERR_UNSUPPORTED_OPERATION", [52, 44, 55]),
     ("THREAD_SINGLE", [0; 3]),
     ("THREAD_FUNNELED", [1, 1, 0x400]),
     ("THREAD_SERIALIZED", [2, 2, 0x800]),

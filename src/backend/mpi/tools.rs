@@ -4,7 +4,8 @@ use std::ffi::c_int;
 
 use super::sys::{MAX_STRING, Word};
 use super::{Mpi, for_output, text};
-use crate::case::{Step, ThreadMode};
+use crate::case::ThreadMode;
+use crate::evidence::Step;
 use crate::stack::catalogue::Variable;
 
 impl Mpi {

@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 
 use super::{Lib, Ucc, exclusively, sys};
 use crate::backend::printed;
-use crate::case::Step;
+use crate::evidence::Step;
 
 pub struct LibConfig<'u> {
     ucc: &'u Ucc,

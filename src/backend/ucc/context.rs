@@ -1,13 +1,15 @@
 //! A UCC context.
 
-use std::cell::Cell;
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI32, AtomicUsize};
 
 use super::oob::Oob;
 use super::team::UccTeam;
 use super::{ContextConfig, Lib, Ucc, sys};
-use crate::backend::{Address, OutOfBand, Session, Team};
-use crate::case::{Params, Step};
+use crate::backend::{Address, OutOfBand, Session, Team, is_sync};
+use crate::case::{Params, ThreadMode};
+use crate::evidence::{Halt, Step};
 
 /// In 64-bit words. `create_global` checks that the library asks for no more.
 const WORK_BUFFER_WORDS: usize = 512;
@@ -21,7 +23,10 @@ pub struct Context<'l> {
     /// Only in a context with mapped memory. The library writes to it, from other ranks too.
     pub(super) work_buffer: Option<*mut [u64]>,
     /// The addresses of the arrays of handles for source and destination, while buffers are mapped that way.
-    pub(super) memory_handles: Cell<Option<[usize; 2]>>,
+    /// Otherwise they are 0.
+    pub(super) memory_handles: [AtomicUsize; 2],
+    /// An error from `ucc_context_progress` that nobody has answered for yet.
+    pub(super) progress_error: AtomicI32,
     _oob: Option<Box<Oob<'l>>>,
 }
 
@@ -62,7 +67,9 @@ impl<'l> Context<'l> {
         let context =
             Context { global: Some((rank, channel)), work_buffer, _oob: Some(oob), ..Self::create(config, &params)? };
         if work_buffer.is_some() && context.attributes()?.work_buffer_size > WORK_BUFFER_WORDS as u64 {
-            return Err(crate::case::Halt::Skip("this UCC wants a larger work buffer than collcheck maps".into()));
+            return Err(Halt::not_offered(
+                "this UCC has no one-sided collective within the work buffer that collcheck maps",
+            ));
         }
         Ok(context)
     }
@@ -76,7 +83,8 @@ impl<'l> Context<'l> {
             handle,
             global: None,
             work_buffer: None,
-            memory_handles: Cell::new(None),
+            memory_handles: <_>::default(),
+            progress_error: AtomicI32::new(sys::OK),
             _oob: None,
         })
     }
@@ -96,7 +104,15 @@ impl<'l> Context<'l> {
         })
     }
 
+    pub(super) fn is_thread_safe(&self) -> bool {
+        let Context { lib, handle: _, global, work_buffer: _, memory_handles, progress_error, _oob } = self;
+        let Lib { ucc, handle: _, mode } = lib;
+        is_sync((ucc, global, memory_handles, progress_error, _oob));
+        *mode == ThreadMode::Multiple
+    }
+
     pub fn destroy(self) -> Step {
+        self.check_progress()?;
         // SAFETY: teams borrow `self`, so none is in use.
         self.ucc().check("ucc_context_destroy", unsafe { (self.ucc().call.ucc_context_destroy)(self.handle) })?;
         // SAFETY: it came from `Box::into_raw`, and the library has unmapped it.
@@ -115,7 +131,14 @@ impl Session for Context<'_> {
     }
 
     fn progress(&self) {
-        // SAFETY: the context is alive. An error here shows in the status of the request that it belongs to.
-        unsafe { (self.ucc().call.ucc_context_progress)(self.handle) };
+        // SAFETY: the context is alive.
+        let status = unsafe { (self.ucc().call.ucc_context_progress)(self.handle) };
+        if status < sys::OK {
+            self.progress_error.store(status, Relaxed);
+        }
+    }
+
+    fn check_progress(&self) -> Step {
+        self.ucc().check("ucc_context_progress", self.progress_error.swap(sys::OK, Relaxed))
     }
 }

@@ -1,10 +1,11 @@
 //! Buffers that other ranks reach through the handles of `ucc_mem_map`.
 
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Context, sys};
 use crate::backend::Address;
-use crate::case::{FailureKind, Halt, Step};
+use crate::evidence::{Breach, Halt, Skip, Step, require};
 
 /// While this lives, the context's collectives name their source and destination by these handles.
 pub struct MappedBuffers<'c> {
@@ -22,7 +23,7 @@ impl<'c> MappedBuffers<'c> {
         let mut mapped = MappedBuffers { context, call, exported: Vec::new(), imported: <_>::default() };
         for (side, buffer) in buffers.into_iter().enumerate() {
             let (own, size) = mapped.call_map(sys::MEM_MAP_MODE_EXPORT, buffer, null_mut(), 0)?;
-            FailureKind::Contract.unless(!own.is_null(), || "ucc_mem_map returned UCC_OK and no handle".into())?;
+            require(!own.is_null(), || Breach::NoMemoryHandle)?;
             mapped.exported.push(own);
             // SAFETY: an exported handle is `size` bytes, which are meant to be sent to other ranks.
             for part in gather(unsafe { std::slice::from_raw_parts(own.cast(), size) }) {
@@ -30,7 +31,9 @@ impl<'c> MappedBuffers<'c> {
                 mapped.imported[side].push(handle);
             }
         }
-        context.memory_handles.set(Some(mapped.imported.each_ref().map(|all| all.as_ptr().expose_provenance())));
+        for (place, all) in context.memory_handles.iter().zip(&mapped.imported) {
+            place.store(all.as_ptr().expose_provenance(), Relaxed);
+        }
         Ok(mapped)
     }
 
@@ -49,11 +52,16 @@ impl<'c> MappedBuffers<'c> {
     }
 
     pub fn unmap(self) -> Step {
-        self.context.memory_handles.set(None);
-        self.imported.into_iter().flatten().chain(self.exported).try_for_each(|mut handle| {
+        self.imported.iter().flatten().chain(&self.exported).copied().try_for_each(|mut handle| {
             // SAFETY: no collective is running, and each handle is unmapped once.
             self.context.ucc().check("ucc_mem_unmap", unsafe { (self.call.ucc_mem_unmap)(&mut handle) })
         })
+    }
+}
+
+impl Drop for MappedBuffers<'_> {
+    fn drop(&mut self) {
+        self.context.memory_handles.iter().for_each(|place| place.store(0, Relaxed));
     }
 }
 
@@ -61,7 +69,8 @@ impl<'c> MappedBuffers<'c> {
 fn on_c_heap(bytes: &[u8]) -> Step<sys::Handle> {
     // SAFETY: the copy goes into a fresh block of its size.
     unsafe {
-        let block = std::ptr::NonNull::new(libc::malloc(bytes.len())).ok_or(Halt::Skip("out of memory".into()))?;
+        let block =
+            std::ptr::NonNull::new(libc::malloc(bytes.len())).ok_or(Halt::Skip(Skip::Limit("out of memory".into())))?;
         block.as_ptr().copy_from(bytes.as_ptr().cast(), bytes.len());
         Ok(block.as_ptr())
     }

@@ -20,7 +20,8 @@ pub use mapped::MappedBuffers;
 pub use team::UccTeam;
 
 use super::Library;
-use crate::case::{Collective, FailureKind, Step, ThreadMode, Version};
+use crate::case::{Collective, ThreadMode, Version};
+use crate::evidence::{Observation, Step, require};
 use crate::stack::catalogue::Variable;
 
 pub struct Ucc {
@@ -53,7 +54,11 @@ impl Ucc {
     }
 
     fn check(&self, function: &str, status: sys::Status) -> Step {
-        FailureKind::ErrorStatus.unless(status == sys::OK, || format!("{function} returned {}", self.describe(status)))
+        require(status == sys::OK, || Observation::Status {
+            call: function.into(),
+            code: status.into(),
+            text: self.describe(status),
+        })
     }
 
     pub fn init(&self, mode: ThreadMode) -> Step<Lib<'_>> {

@@ -1,7 +1,8 @@
 //! Serves UCC's out-of-band callbacks.
 
-use std::cell::Cell;
 use std::ffi::c_void;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
 use super::sys;
 use crate::backend::OutOfBand;
@@ -10,13 +11,16 @@ use crate::backend::OutOfBand;
 pub struct Oob<'a> {
     channel: &'a dyn OutOfBand,
     pub members: Vec<u32>,
-    /// Where the outstanding allgather delivers, and the size of each part.
-    pending: Cell<Option<(*mut u8, usize)>>,
+    /// Whether an allgather is outstanding, where it delivers, and the size of each part.
+    pending: AtomicBool,
+    destination: AtomicPtr<u8>,
+    size: AtomicUsize,
 }
 
 impl<'a> Oob<'a> {
     pub fn new(channel: &'a dyn OutOfBand, members: Vec<u32>) -> Box<Self> {
-        Box::new(Oob { channel, members, pending: Cell::new(None) })
+        let (pending, destination, size) = <_>::default();
+        Box::new(Oob { channel, members, pending, destination, size })
     }
 
     pub fn table(&self, position: u32) -> sys::OobColl {
@@ -42,7 +46,9 @@ unsafe extern "C" fn allgather(
     unsafe {
         let oob = &*info.cast::<Oob>();
         oob.channel.post(&oob.members, if size == 0 { &[] } else { std::slice::from_raw_parts(src.cast(), size) });
-        oob.pending.set(Some((dst.cast(), size)));
+        oob.destination.store(dst.cast(), Relaxed);
+        oob.size.store(size, Relaxed);
+        oob.pending.store(true, Relaxed);
         *request = info;
     }
     sys::OK
@@ -51,13 +57,16 @@ unsafe extern "C" fn allgather(
 unsafe extern "C" fn test(request: sys::Handle) -> sys::Status {
     // SAFETY: `allgather` made the Oob itself the request.
     let oob = unsafe { &*request.cast::<Oob>() };
-    let Some((dst, size)) = oob.pending.get() else { return sys::OK };
+    if !oob.pending.load(Relaxed) {
+        return sys::OK;
+    }
+    let (dst, size) = (oob.destination.load(Relaxed), oob.size.load(Relaxed));
     let Some(parts) = oob.channel.poll() else { return sys::INPROGRESS };
     for (index, part) in parts.iter().enumerate().take(oob.members.len()) {
         // SAFETY: UCC gave room for `size` bytes from each member.
         unsafe { dst.add(index * size).copy_from(part.as_ptr(), part.len().min(size)) };
     }
-    oob.pending.set(None);
+    oob.pending.store(false, Relaxed);
     sys::OK
 }
 

@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use super::sys;
 use super::team::UccTeam;
-use crate::backend::{Address, Call, Integers, Request, Team};
-use crate::case::{Api, Collective, Element, FailureKind, Form, Halt, Op, Step};
+use crate::backend::{Address, Call, Integers, Request, Session, copy_word, read_word};
+use crate::case::{Api, Collective, Element, Form, Op};
+use crate::evidence::{Breach, Halt, Step, require};
 use crate::oracle::{Direction, Plan, user_operation};
 use crate::stack::support;
 
@@ -45,7 +46,7 @@ impl<'a> UccRequest<'a> {
         let status = unsafe { (ucc.call.ucc_collective_init)(&mut args, &mut request.handle, team.handle) };
         match support::excuse(call.params) {
             Some(excuse) if matches!(status, sys::ERR_NOT_SUPPORTED | sys::ERR_NOT_IMPLEMENTED) => {
-                Err(Halt::Skip(excuse.into()))
+                Err(Halt::not_offered(excuse))
             }
             _ => ucc.check("ucc_collective_init", status).map(|()| request),
         }
@@ -54,7 +55,8 @@ impl<'a> UccRequest<'a> {
     fn options(&self, &Call { params, plan, slot, active_set, .. }: &Call, timeout: Option<f64>) -> sys::CollArgs {
         let bits =
             |choices: &[(bool, u64)]| choices.iter().filter(|(wanted, _)| *wanted).fold(0, |all, (_, bit)| all | bit);
-        let (work_buffer, handles) = (self.team.context.work_buffer, self.team.context.memory_handles.get());
+        let handles = self.team.context.memory_handles.each_ref().map(|it| it.load(Ordering::Relaxed));
+        let (work_buffer, handles) = (self.team.context.work_buffer, (handles != [0; 2]).then_some(handles));
         sys::CollArgs {
             mask: bits(&[
                 (true, sys::COLL_ARGS_FIELD_FLAGS),
@@ -138,16 +140,25 @@ impl<'a> UccRequest<'a> {
         Ok(*self.user_type.insert(datatype))
     }
 
-    pub fn final_status(&self) -> sys::Status {
+    /// Waits for the request. The context's progress returns the error of a request too, and may return `foreseen`.
+    pub fn final_status(&self, foreseen: sys::Status) -> Step<sys::Status> {
         // SAFETY: `ucc_collective_test` is inline and reads this field, which another thread may write.
         let status = || unsafe { std::sync::atomic::AtomicI32::from_ptr(self.handle) }.load(Ordering::Acquire);
+        let context = self.team.context;
         while status() > sys::OK {
-            self.team.progress();
+            context.progress();
+            if context.progress_error.load(Ordering::Relaxed) != sys::OK {
+                for told in [foreseen, status()] {
+                    let _ =
+                        context.progress_error.compare_exchange(told, sys::OK, Ordering::Relaxed, Ordering::Relaxed);
+                }
+                context.check_progress()?;
+            }
             if status() > sys::OK {
                 std::thread::yield_now();
             }
         }
-        status()
+        Ok(status())
     }
 }
 
@@ -161,13 +172,11 @@ impl Request for UccRequest<'_> {
     }
 
     fn wait(&mut self) -> Step {
-        self.team.context.ucc().check("ucc_collective_test", self.final_status())?;
+        self.team.context.ucc().check("ucc_collective_test", self.final_status(sys::OK)?)?;
         let lost_context = LOST_CONTEXT.swap(false, Ordering::Relaxed);
         let Some(calls) = self.callbacks.as_ref().map(|it| it.load(Ordering::Acquire)) else { return Ok(()) };
-        FailureKind::Contract.unless(!lost_context, || "the user reduction was not given its cb_ctx".into())?;
-        FailureKind::Contract.unless(calls == self.starts, || {
-            format!("the completion callback ran {calls} times with UCC_OK, expected {}", self.starts)
-        })
+        require(!lost_context, || Breach::LostCallbackContext)?;
+        require(calls == self.starts, || Breach::Callbacks { actual: calls, expected: self.starts })
     }
 
     fn finish(self: Box<Self>) -> Step {
@@ -193,10 +202,10 @@ unsafe extern "C" fn add_words(params: *const sys::ReduceCbParams) -> sys::Statu
         LOST_CONTEXT.fetch_or(params.cb_ctx != LOST_CONTEXT.as_ptr().cast(), Ordering::Relaxed);
         for word in 0..params.count * Element::Contiguous.size() / 4 {
             let addends = (0..params.n_vectors)
-                .map(|vector| params.src2.byte_add(vector * params.stride).add(word).read_unaligned());
+                .map(|vector| read_word(params.src2.wrapping_byte_add(vector * params.stride).wrapping_add(word)));
             let sum =
-                addends.fold(params.src1.add(word).read_unaligned(), |sum, it| user_operation(Op::UserSum, sum, it));
-            params.dst.add(word).write_unaligned(sum);
+                addends.fold(read_word(params.src1.wrapping_add(word)), |sum, it| user_operation(Op::UserSum, sum, it));
+            copy_word(params.dst.wrapping_add(word), &sum);
         }
     }
     sys::OK

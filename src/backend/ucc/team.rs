@@ -6,8 +6,9 @@ use std::thread::yield_now;
 use super::oob::Oob;
 use super::request::UccRequest;
 use super::{Context, sys};
-use crate::backend::{Call, Request, Session, Team};
-use crate::case::{FailureKind, Halt, Params, Step, ThreadMode, Via};
+use crate::backend::{Call, Request, Session, Team, is_sync};
+use crate::case::{Params, Via};
+use crate::evidence::{Breach, Halt, Observation, Skip, Step, require};
 
 pub struct UccTeam<'c> {
     pub(super) context: &'c Context<'c>,
@@ -45,9 +46,8 @@ impl<'c> UccTeam<'c> {
         let mut attr = sys::TeamAttr { mask: sys::TEAM_ATTR_FIELD_EP | sys::TEAM_ATTR_FIELD_SIZE, ..<_>::default() };
         // SAFETY: the team is alive, and `attr` has the header's layout.
         ucc.check("ucc_team_get_attr", unsafe { (ucc.call.ucc_team_get_attr)(handle, &mut attr) })?;
-        FailureKind::Contract.unless((attr.ep, attr.size) == (position as u64, params.ranks), || {
-            format!("the team calls this rank {} of {}, expected {position} of {}", attr.ep, attr.size, params.ranks)
-        })?;
+        let (actual, expected) = ((attr.ep as i64, attr.size.into()), (position as i64, params.ranks.into()));
+        require(actual == expected, || Breach::Place { actual, expected })?;
         Ok(Some(team))
     }
 
@@ -66,18 +66,19 @@ impl<'c> UccTeam<'c> {
     pub fn expect_timeout(&self, call: Call, seconds: f64) -> Step {
         let mut request = UccRequest::new(self, call, Some(seconds))?;
         request.start()?;
-        let status = request.final_status();
-        FailureKind::Contract.unless(status == sys::ERR_TIMED_OUT, || {
-            let status = self.context.ucc().describe(status);
-            format!("a collective that no other rank joined ended with {status}, expected UCC_ERR_TIMED_OUT after {seconds} s")
+        let status = request.final_status(sys::ERR_TIMED_OUT)?;
+        require(status == sys::ERR_TIMED_OUT, || Breach::NoTimeout {
+            status: self.context.ucc().describe(status),
+            seconds,
         })
     }
 
     /// Initialises a collective that UCC has to refuse.
     pub fn expect_refusal(&self, call: Call) -> Step {
         match UccRequest::new(self, call, None) {
-            Ok(_) => Err(FailureKind::Contract.halt("ucc_collective_init accepted buffers of two memory types")),
-            Err(Halt::Fail(_) | Halt::Skip(_)) => Ok(()),
+            Ok(_) => Err(Breach::MixedMemoryAccepted.into()),
+            Err(Halt::Fail(Observation::Status { .. }) | Halt::Skip(Skip::NotOffered(_))) => Ok(()),
+            Err(other) => Err(other),
         }
     }
 }
@@ -92,7 +93,9 @@ impl Team for UccTeam<'_> {
     }
 
     fn is_thread_safe(&self) -> bool {
-        self.context.lib.mode == ThreadMode::Multiple
+        let UccTeam { context, handle: _, _oob } = self;
+        is_sync(_oob);
+        context.is_thread_safe()
     }
 
     fn may_refuse_alone(&self) -> bool {

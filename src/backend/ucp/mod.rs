@@ -1,15 +1,20 @@
 //! UCX alone. A [`Worker`] borrows its [`Context`] and cannot leave its thread, and an [`Endpoint`] borrows its worker.
 
+mod inbox;
 pub(super) mod sys;
 mod transfer;
 
 use std::ffi::CStr;
+use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
+use std::rc::Rc;
 
+use inbox::Inbox;
 pub use transfer::Endpoint;
 
 use super::{Library, printed};
-use crate::case::{FailureKind, Step, ThreadMode, Version};
+use crate::case::{ThreadMode, Version};
+use crate::evidence::{Observation, Step, require};
 
 pub struct Ucp {
     call: sys::Functions,
@@ -41,10 +46,11 @@ impl Ucp {
     }
 
     fn check(&self, function: &str, status: sys::Status) -> Step {
-        FailureKind::ErrorStatus.unless(status == sys::OK, || {
+        require(status == sys::OK, || {
             // SAFETY: it returns a static string for any number.
             let text = unsafe { CStr::from_ptr((self.call.ucs_status_string)(status)) };
-            format!("{function} returned {} ({status})", text.to_string_lossy())
+            let text = format!("{} ({status})", text.to_string_lossy());
+            Observation::Status { call: function.into(), code: status.into(), text }
         })
     }
 
@@ -81,7 +87,7 @@ impl Context<'_> {
         self.ucp.check("ucp_worker_create", unsafe {
             (self.ucp.call.ucp_worker_create)(self.handle, &params, &mut handle)
         })?;
-        Ok(Worker { ucp: self.ucp, context: self, handle })
+        Ok(Worker { ucp: self.ucp, context: self, handle, inbox: ManuallyDrop::new(Rc::default()) })
     }
 
     pub fn destroy(self) {
@@ -94,6 +100,8 @@ pub struct Worker<'c> {
     ucp: &'c Ucp,
     context: &'c Context<'c>,
     handle: sys::Handle,
+    /// The handler stays registered, so this is freed only with the library's worker.
+    inbox: ManuallyDrop<Rc<Inbox>>,
 }
 
 impl Worker<'_> {
@@ -139,8 +147,14 @@ impl Worker<'_> {
         }
     }
 
-    pub fn destroy(self) {
+    /// Fails if an active message has come that no exchange was waiting for.
+    pub fn check_inbox(&self) -> Step {
+        self.inbox.check()
+    }
+
+    pub fn destroy(self) -> Step {
         // SAFETY: endpoints borrow `self`, so none is in use.
-        unsafe { (self.ucp.call.ucp_worker_destroy)(self.handle) }
+        unsafe { (self.ucp.call.ucp_worker_destroy)(self.handle) };
+        ManuallyDrop::into_inner(self.inbox).check()
     }
 }

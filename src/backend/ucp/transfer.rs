@@ -1,17 +1,16 @@
 //! Endpoints, and the four ways to move bytes through one.
 
-use std::cell::Cell;
-use std::ffi::c_void;
 use std::ptr::null_mut;
+use std::rc::Rc;
 
 use super::Worker;
+use super::inbox::{Arrival, HEADER, deliver};
 use super::sys::{self, NO_OPTIONS};
 use crate::backend::Address;
-use crate::case::{FailureKind, Step};
+use crate::evidence::Step;
 
 const TAG: u64 = 0xc011;
 const AM_ID: u32 = 3;
-const AM_HEADER: [u8; 8] = *b"header!\n";
 
 pub struct Endpoint<'w> {
     pub worker: &'w Worker<'w>,
@@ -24,46 +23,6 @@ pub struct Window<'w> {
     handle: sys::Handle,
     /// The address, and then the packed key.
     pub description: Vec<u8>,
-}
-
-#[derive(Clone, Copy)]
-enum Arrival {
-    Eager,
-    /// The descriptor with which to fetch the data.
-    Rendezvous(*mut c_void),
-    Malformed {
-        header: usize,
-        data: usize,
-    },
-}
-
-struct Inbox<'a> {
-    buffer: Address<'a>,
-    arrival: Cell<Option<Arrival>>,
-}
-
-unsafe extern "C" fn deliver(
-    inbox: *mut c_void,
-    header: *const c_void,
-    header_len: usize,
-    data: *mut c_void,
-    len: usize,
-    attributes: *const u64,
-) -> sys::Status {
-    // SAFETY: `exchange_active` keeps the inbox alive until a message has come. UCX passes what the lengths say.
-    unsafe {
-        let inbox = &*inbox.cast::<Inbox>();
-        if len != inbox.buffer.len || header_len != AM_HEADER.len() || header.cast::<[u8; 8]>().read() != AM_HEADER {
-            inbox.arrival.set(Some(Arrival::Malformed { header: header_len, data: len }));
-        } else if *attributes & sys::AM_RECV_ATTR_FLAG_RNDV != 0 {
-            inbox.arrival.set(Some(Arrival::Rendezvous(data)));
-            return sys::INPROGRESS;
-        } else {
-            inbox.buffer.pointer.copy_from(data, len);
-            inbox.arrival.set(Some(Arrival::Eager));
-        }
-    }
-    sys::OK
 }
 
 impl Worker<'_> {
@@ -120,51 +79,28 @@ impl Endpoint<'_> {
     /// The same with an active message. `between` runs once the handler is set, and must wait for all ranks.
     pub fn exchange_active(&self, src: Address, dst: Address, between: impl FnOnce()) -> Step {
         let (worker, call) = (self.worker, &self.worker.ucp.call);
-        let inbox = Inbox { buffer: dst, arrival: Cell::new(None) };
         let mask = sys::AM_HANDLER_PARAM_FIELD_ID | sys::AM_HANDLER_PARAM_FIELD_CB | sys::AM_HANDLER_PARAM_FIELD_ARG;
-        let handler = sys::Leading::new(
-            mask,
-            sys::AmHandler { id: AM_ID, flags: 0, cb: deliver, arg: (&raw const inbox).cast_mut().cast() },
-        );
-        // SAFETY: one message comes per handler, and it and the send end before the inbox and the buffers do.
-        unsafe {
-            worker.ucp.check(
-                "ucp_worker_set_am_recv_handler",
-                (call.ucp_worker_set_am_recv_handler)(worker.handle, &handler),
-            )?;
+        let arg = Rc::as_ptr(&worker.inbox).cast_mut().cast();
+        let handler = sys::Leading::new(mask, sys::AmHandler { id: AM_ID, flags: 0, cb: deliver, arg });
+        // SAFETY: the inbox lives as long as the library's worker.
+        let status = unsafe { (call.ucp_worker_set_am_recv_handler)(worker.handle, &handler) };
+        worker.ucp.check("ucp_worker_set_am_recv_handler", status)?;
+        let mut send = null_mut();
+        let start = || {
             between();
-            static HEADER: [u8; 8] = AM_HEADER;
-            let send = (call.ucp_am_send_nbx)(
-                self.handle,
-                AM_ID,
-                HEADER.as_ptr().cast(),
-                HEADER.len(),
-                src.pointer,
-                src.len,
-                &NO_OPTIONS,
-            );
-            while inbox.arrival.get().is_none() {
-                worker.progress();
-            }
-            match inbox.arrival.get() {
-                Some(Arrival::Rendezvous(descriptor)) => {
-                    worker.wait(
-                        "ucp_am_recv_data_nbx",
-                        (call.ucp_am_recv_data_nbx)(worker.handle, descriptor, dst.pointer, dst.len, &NO_OPTIONS),
-                    )?;
-                }
-                Some(Arrival::Malformed { header, data }) => {
-                    let message = format!(
-                        "an active message came with a wrong header of {header} bytes or with {data} bytes for {}",
-                        dst.len
-                    );
-                    // The send is still under way, and a broken contract ends the job.
-                    return Err(FailureKind::Contract.halt(message));
-                }
-                _ => {}
-            }
-            worker.wait("ucp_am_send_nbx", send)
+            let header = HEADER.as_ptr().cast();
+            // SAFETY: the send ends below, or else the job does, with no further call into the library.
+            send = unsafe {
+                (call.ucp_am_send_nbx)(self.handle, AM_ID, header, HEADER.len(), src.pointer, src.len, &NO_OPTIONS)
+            };
+        };
+        if let Arrival::Rendezvous(descriptor) = worker.inbox.receive(dst, start, || worker.progress())? {
+            // SAFETY: the handler has kept the descriptor, for data of the buffer's length.
+            let fetch =
+                unsafe { (call.ucp_am_recv_data_nbx)(worker.handle, descriptor, dst.pointer, dst.len, &NO_OPTIONS) };
+            worker.wait("ucp_am_recv_data_nbx", fetch)?;
         }
+        worker.wait("ucp_am_send_nbx", send)
     }
 
     /// Puts `local` into the peer's window, or gets it from there. The window is as long as `local`.

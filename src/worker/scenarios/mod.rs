@@ -7,9 +7,10 @@ pub mod ucc;
 mod ucc_lifecycle;
 pub mod ucp;
 
-use crate::case::{Halt, Kind};
+use crate::case::Kind;
+use crate::evidence::{Halt, Observation};
 
 /// For a kind that reached a job which cannot run it.
 fn misplaced(kind: Kind) -> Halt {
-    Halt::Skip(format!("this job cannot run a scenario of the kind {kind}"))
+    Observation::Panic { text: format!("this job cannot run a scenario of the kind {kind}") }.into()
 }

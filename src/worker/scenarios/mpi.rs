@@ -3,51 +3,48 @@
 use super::teams::TeamScenarios;
 use crate::backend::Session;
 use crate::backend::mpi::{Mpi, World};
-use crate::case::{FailureKind, Kind, Step, ThreadMode};
+use crate::case::{Kind, ThreadMode};
+use crate::evidence::{Breach, Halt, Observation, Step, require};
 use crate::protocol::Purpose;
-use crate::worker::load::Loaded;
+use crate::worker::load;
 use crate::worker::phase::Phase;
 use crate::worker::rank::Rank;
 
-pub fn serve(rank: &Rank, loaded: &Loaded, mpi: &Mpi) -> Step {
+pub fn serve(rank: &Rank, mpi: &Mpi) -> Step {
     let Purpose::Session(mode) = rank.setup.purpose else { return Err(super::misplaced(Kind::StackStart)) };
     let world = World::init(mpi, mode)?;
-    let worker_mode = loaded.monitor.take_mode();
-    FailureKind::Load.unless((world.rank, world.size) == (rank.index, rank.setup.world), || {
-        format!(
+    let worker_mode = load::take_worker_mode();
+    require((world.rank, world.size) == (rank.index, rank.setup.world), || Observation::Installation {
+        account: format!(
             "the launcher started {} processes, but MPI_COMM_WORLD has {}: the launcher belongs to another MPI; \
              give this library's own with --mpiexec",
             rank.setup.world, world.size
-        )
+        ),
     })?;
     let mut teams = TeamScenarios::start(rank, &world)?;
-    rank.serve(loaded, &|| world.progress(), |task| match task.kind {
-        Kind::ThreadLevel => thread_level(&world, mode, worker_mode),
-        _ => teams.run(task),
+    rank.serve(&|| world.progress(), |task| {
+        let ended = match task.kind {
+            Kind::ThreadLevel => thread_level(&world, mode, worker_mode),
+            _ => teams.run(task),
+        };
+        rank.witness.both(ended, world.check_progress())
     })?;
     teams.stop()?;
+    world.check_progress()?;
     Phase::Stop.enter();
     world.finalize()
 }
 
-fn thread_level(world: &World, requested: ThreadMode, worker_mode: Option<ThreadMode>) -> Step {
+fn thread_level(world: &World, asked: ThreadMode, worker_mode: Option<ThreadMode>) -> Step {
     let (queried, is_main) = world.thread_state()?;
-    let granted = world
-        .granted
-        .ok_or_else(|| FailureKind::Contract.halt("MPI_Init_thread granted a level that does not exist"))?;
-    FailureKind::Contract.unless(queried == Some(granted), || {
-        format!("MPI_Init_thread granted {granted}, but MPI_Query_thread says {queried:?}")
+    let granted = world.granted.ok_or(Breach::ThreadModeDenied { asked, granted: None })?;
+    require(queried == Some(granted), || Breach::ThreadModeChanged { granted, queried })?;
+    require(is_main, || Breach::MainThreadDenied)?;
+    let worker = ThreadMode::Single;
+    require(granted < ThreadMode::Serialized || worker_mode != Some(worker), || Observation::WorkerMode {
+        granted,
+        worker,
     })?;
-    FailureKind::Contract
-        .unless(is_main, || "MPI_Is_thread_main denies the thread that called MPI_Init_thread".into())?;
-    FailureKind::OwnerThread
-        .unless(granted < ThreadMode::Serialized || worker_mode != Some(ThreadMode::Single), || {
-            format!("MPI granted {granted}, but the UCX worker beneath it is single")
-        })?;
     // The standard lets a library grant less than it is asked for.
-    if granted < requested {
-        Err(crate::case::Halt::Skip(format!("the library grants {granted} at most")))
-    } else {
-        Ok(())
-    }
+    require(granted >= asked, || Halt::not_offered(format!("the library grants {granted} at most")))
 }

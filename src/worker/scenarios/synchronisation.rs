@@ -6,7 +6,8 @@
 use std::time::Instant;
 
 use crate::backend::Team;
-use crate::case::{Collective, FailureKind, Form, Params, Step};
+use crate::case::{Collective, Form, Params};
+use crate::evidence::{Breach, Observation, Step};
 use crate::worker::phase::Phase;
 use crate::worker::rank::{Peers, Rank};
 use crate::worker::trial::{LATENESS, Trial};
@@ -18,7 +19,7 @@ pub fn run(rank: &Rank, peers: &Peers, params: &Params, trial: &Trial, team: &dy
     let Params { collective, ranks, root, .. } = *params;
     let progress = || team.progress();
     let turns = if collective == Collective::Fanout { 1 } else { ranks.min(TURNS) };
-    let (mut kept, mut verdict) = (None, Ok(()));
+    let mut kept = None;
     for round in 0..params.rounds().max(turns) {
         let late = if collective == Collective::Fanout { root } else { (ranks - 1) - round % turns * ranks / turns };
         Phase::Prepare.enter();
@@ -45,11 +46,10 @@ pub fn run(rank: &Rank, peers: &Peers, params: &Params, trial: &Trial, team: &dy
         let same_group =
             crate::oracle::Plan::group(params, late).contains(&peers.position) && params.via == crate::case::Via::Inter;
         let must_wait = (collective != Collective::Fanin || peers.position == root) && !same_group;
-        verdict =
-            verdict.and(FailureKind::Contract.unless(!must_wait || ticket.to_be_bytes()[..] >= entered[..], || {
-                format!("rank {} left the {collective} before rank {late} had entered it", peers.position)
-            }));
+        if must_wait && ticket.to_be_bytes()[..] < entered[..] {
+            rank.witness.tell(Observation::Breach(Breach::LeftEarly { team_rank: peers.position, collective, late }));
+        }
         if params.form == Form::Persistent { kept = Some(request) } else { request.finish()? }
     }
-    verdict.and(kept.map_or(Ok(()), |request| request.finish()))
+    kept.map_or(Ok(()), |request| request.finish())
 }

@@ -1,8 +1,11 @@
 //! Scenarios on teams, the same for UCC and MPI.
 
+use std::sync::Arc;
+
 use super::{misplaced, synchronisation};
 use crate::backend::{Session, SharedTeam, Team};
-use crate::case::{Halt, Kind, Members, Params, Step, Topology, Via};
+use crate::case::{Kind, Members, Params, Topology, Via};
+use crate::evidence::{Halt, Observation, Skip, Step};
 use crate::protocol::Task;
 use crate::worker::phase::{self, Phase};
 use crate::worker::rank::{Peers, Rank};
@@ -168,7 +171,7 @@ impl<'s> TeamScenarios<'s> {
             self.rank,
             task,
             position,
-            shared.ok_or(Halt::Skip("the library does not grant the thread mode MULTIPLE".into()))?,
+            shared.ok_or(Halt::not_offered("the library does not grant the thread mode MULTIPLE"))?,
         )
     }
 }
@@ -179,18 +182,28 @@ pub fn whole_world(rank: &Rank) -> Params {
 
 /// Runs the task's collective on each team, each from a new thread.
 pub fn on_threads(rank: &Rank, task: &Task, position: u32, teams: Vec<SharedTeam>) -> Step {
-    let (index, setup) = (rank.index, rank.setup);
+    let (index, setup, witness) = (rank.index, rank.setup, &rank.witness);
     let work = |slot, team: SharedTeam| {
         phase::adopt(index);
-        let bench = Bench::new(setup.api, setup.seed);
+        let bench = Bench::new(setup, Arc::clone(witness));
         let trial = bench.trial(&task.params, task.salt, position, slot)?;
-        Exchange::new(&task.params, vec![(&trial, team.get())], None).run()
+        let ended = Exchange::new(&task.params, vec![(&trial, team.get())], None).run();
+        // The other threads may now wait for ever.
+        if let Err(Halt::Fail(what)) = &ended {
+            witness.tell(what.clone());
+        }
+        ended
     };
     let verdict = std::thread::scope(|scope| {
         let spawn = |(slot, team)| std::thread::Builder::new().spawn_scoped(scope, move || work(slot, team));
         let threads: Vec<_> = teams.into_iter().enumerate().map(spawn).collect();
-        let lost = || Err(Halt::Skip("cannot run another thread".into()));
-        threads.into_iter().try_for_each(|thread| thread.ok().and_then(|it| it.join().ok()).unwrap_or_else(lost))
+        let endings = threads.into_iter().map(|thread| {
+            let thread = thread.map_err(|error| Halt::Skip(Skip::Limit(format!("cannot start a thread: {error}"))))?;
+            thread
+                .join()
+                .unwrap_or_else(|_| Err(Observation::Panic { text: "a thread of a case panicked".into() }.into()))
+        });
+        endings.fold(Ok(()), |all, ended| witness.both(all, ended))
     });
     phase::adopt(index);
     verdict

@@ -5,9 +5,10 @@ use super::{misplaced, ucc_lifecycle};
 use crate::backend::cuda::Gpu;
 use crate::backend::ucc::{Context, ContextConfig, Lib, MappedBuffers, Ucc, UccTeam};
 use crate::backend::{Address, Session, SharedTeam, Team};
-use crate::case::{FailureKind, Halt, JobKind, Kind, Step, ThreadMode};
+use crate::case::{JobKind, Kind, ThreadMode};
+use crate::evidence::{Breach, Halt, Step};
 use crate::protocol::{Purpose, Task};
-use crate::worker::load::{self, Loaded};
+use crate::worker::load;
 use crate::worker::phase::Phase;
 use crate::worker::rank::Rank;
 use crate::worker::trial::{Exchange, Trial};
@@ -16,20 +17,19 @@ const TIMEOUT_SECONDS: f64 = 0.2;
 
 pub struct UccRank<'a> {
     pub rank: &'a Rank<'a>,
-    pub loaded: &'a Loaded,
     pub ucc: &'a Ucc,
 }
 
-pub fn serve(rank: &Rank, loaded: &Loaded, ucc: &Ucc) -> Step {
+pub fn serve(rank: &Rank, ucc: &Ucc) -> Step {
     if rank.setup.gpu {
         Gpu::current()?;
     }
-    let own = UccRank { rank, loaded, ucc };
-    let Purpose::Session(mode) = rank.setup.purpose else { return rank.serve(loaded, &|| (), |task| own.run(task)) };
+    let own = UccRank { rank, ucc };
+    let Purpose::Session(mode) = rank.setup.purpose else { return rank.serve(&|| (), |task| own.run(task)) };
     let lib = own.init(mode)?;
     let context = own.create_context(&lib, &[])?;
     let mut teams = TeamScenarios::start(rank, &context)?;
-    rank.serve(loaded, &|| context.progress(), |task| teams.run(task))?;
+    rank.serve(&|| context.progress(), |task| rank.witness.both(teams.run(task), context.check_progress()))?;
     teams.stop()?;
     context.destroy()?;
     lib.finalize()
@@ -48,7 +48,7 @@ impl<'a> UccRank<'a> {
         Phase::CreateContext.enter();
         Context::create_global(
             &ContextConfig::read(lib)?,
-            &self.rank.link,
+            &*self.rank.link,
             self.rank.index,
             self.rank.setup.world,
             mapped,
@@ -101,13 +101,15 @@ impl<'a> UccRank<'a> {
         match task.kind {
             Kind::OneSided => self.one_sided(task, &trial),
             Kind::Timeout if peers.position == 0 => {
-                single(&|team| trial.fill(0).and_then(|()| team.expect_timeout(trial.call(), TIMEOUT_SECONDS)))
+                trial.fill(0)?;
+                let _loans = trial.lend()?;
+                single(&|team| team.expect_timeout(trial.call(), TIMEOUT_SECONDS))
             }
             Kind::Timeout => single(&|_| Ok(())),
             Kind::Mismatch => single(&|team| team.expect_refusal(trial.call())),
             Kind::Handoff => self.with_world(ThreadMode::Multiple, &[], |_, _, team| {
                 let shared = SharedTeam::new(team)
-                    .ok_or(Halt::Skip("the library does not grant the thread mode MULTIPLE".into()))?;
+                    .ok_or(Halt::not_offered("the library does not grant the thread mode MULTIPLE"))?;
                 Exchange::new(params, vec![(&trial, team)], Some(&peers)).run()?;
                 on_threads(self.rank, task, peers.position, vec![shared])?;
                 Exchange::new(params, vec![(&trial, team)], Some(&peers)).run()
@@ -117,9 +119,8 @@ impl<'a> UccRank<'a> {
                 // SAFETY: this is the misuse that the control is about. The job runs nothing else, and this thread waits.
                 let smuggled = unsafe { SharedTeam::regardless(team) };
                 on_threads(self.rank, task, peers.position, vec![smuggled])?;
-                self.loaded.monitor.check()?;
-                Err(FailureKind::Contract
-                    .halt("the monitor did not see a SINGLE context being used from a second thread"))
+                load::check_monitor()?;
+                Err(Breach::MisuseUnseen.into())
             }),
             _ => ucc_lifecycle::run(self, task, &trial),
         }

@@ -4,9 +4,10 @@ use super::misplaced;
 use super::ucc::UccRank;
 use crate::backend::Session;
 use crate::backend::ucc::{Context, ContextConfig, Lib, LibConfig};
-use crate::case::FailureKind::Contract;
-use crate::case::{Collective, FailureKind, Kind, Params, Step, ThreadMode};
+use crate::case::{Collective, Kind, Params, ThreadMode};
+use crate::evidence::{Breach, Observation, Step, require};
 use crate::protocol::Task;
+use crate::worker::load;
 use crate::worker::phase::Phase;
 use crate::worker::trial::{Exchange, Trial};
 
@@ -36,16 +37,15 @@ pub fn run(own: &UccRank, task: &Task, trial: &Trial) -> Step {
         Kind::WorkerFailure => {
             with_lib(&|lib| Context::create_local(&ContextConfig::read(lib)?).map_or(Ok(()), Context::destroy))
         }
-        Kind::ThreadLevel => {
-            own.with_world(once.thread_mode, &[], |lib, _, _| thread_level(own, lib, once.thread_mode))
-        }
+        Kind::ThreadLevel => own.with_world(once.thread_mode, &[], |lib, _, _| thread_level(lib, once.thread_mode)),
         other => Err(misplaced(other)),
     })
 }
 
 fn prints(text: &str, setting: &str) -> Step {
-    Contract.unless(text.lines().any(|line| line.ends_with(setting)), || {
-        format!("the printed configuration lacks `{setting}`:\n{text:.400}")
+    require(text.lines().any(|line| line.ends_with(setting)), || Breach::SettingNotPrinted {
+        setting: setting.into(),
+        printed: format!("{text:.400}"),
     })
 }
 
@@ -53,9 +53,8 @@ fn lib_config(own: &UccRank) -> Step {
     let mut config = LibConfig::read(own.ucc, Some(c"COLLCHECK"))?;
     config.modify(c"CLS", c"basic,hier")?;
     prints(&config.print(), "UCC_CLS=basic,hier")?;
-    Contract.unless(config.modify(c"NO_SUCH_SETTING", c"1").is_err(), || {
-        "ucc_lib_config_modify accepted an unknown setting".into()
-    })?;
+    let accepted = config.modify(c"NO_SUCH_SETTING", c"1").is_ok();
+    require(!accepted, || Breach::UnknownSettingAccepted { call: "ucc_lib_config_modify".into() })?;
     config.modify(c"CLS", c"basic")?;
     prints(&config.print(), "UCC_CLS=basic")?;
     own.ucc.init_with(&config, ThreadMode::Single)?.finalize()
@@ -63,8 +62,7 @@ fn lib_config(own: &UccRank) -> Step {
 
 fn offers_collectives(lib: &Lib) -> Step {
     let (_, offered) = lib.attributes()?;
-    Contract
-        .unless(offered.contains(&Collective::Barrier), || format!("the library's attributes offer only {offered:?}"))
+    require(offered.contains(&Collective::Barrier), || Breach::NoBarrier { offered })
 }
 
 fn context_config(lib: &Lib) -> Step {
@@ -73,16 +71,14 @@ fn context_config(lib: &Lib) -> Step {
     config.modify(Some(c"cl/basic"), c"TUNE", c"barrier:@0")?;
     prints(&config.print(), "CL_BASIC_TUNE=barrier:@0")?;
     let accepted = config.modify(Some(c"tl/ucp"), c"NO_SUCH_SETTING", c"1").is_ok();
-    Contract.unless(!accepted, || "ucc_context_config_modify accepted an unknown setting".into())?;
+    require(!accepted, || Breach::UnknownSettingAccepted { call: "ucc_context_config_modify".into() })?;
     config.modify(Some(c"cl/basic"), c"TUNE", c"")?;
     Context::create_local(&config)?.destroy()
 }
 
 fn has_address(context: &Context) -> Step {
     let attributes = context.attributes()?;
-    Contract.unless(attributes.has_address && attributes.address_len > 0, || {
-        "the context's attributes hold no address".into()
-    })
+    require(attributes.has_address && attributes.address_len > 0, || Breach::NoAddress)
 }
 
 fn local_context<'l>(lib: &'l Lib) -> Step<Context<'l>> {
@@ -92,14 +88,9 @@ fn local_context<'l>(lib: &'l Lib) -> Step<Context<'l>> {
     has_address(&context).map(|()| context)
 }
 
-fn thread_level(own: &UccRank, lib: &Lib, requested: ThreadMode) -> Step {
+fn thread_level(lib: &Lib, asked: ThreadMode) -> Step {
     let (granted, _) = lib.attributes()?;
-    Contract.unless(granted >= Some(requested), || {
-        format!("asked for the thread mode {requested}, and was granted {granted:?}")
-    })?;
-    let worker = own.loaded.monitor.take_mode().ok_or_else(|| Contract.halt("the context has no UCX worker"))?;
-    FailureKind::OwnerThread.unless(
-        granted != Some(ThreadMode::Multiple) || requested != ThreadMode::Multiple || worker == ThreadMode::Multiple,
-        || format!("UCC granted multiple, but the UCX worker beneath it is {worker}"),
-    )
+    require(granted >= Some(asked), || Breach::ThreadModeDenied { asked, granted })?;
+    let worker = load::take_worker_mode().ok_or(Breach::NoWorker)?;
+    require(asked != ThreadMode::Multiple || worker == asked, || Observation::WorkerMode { granted: asked, worker })
 }

@@ -3,8 +3,8 @@
 use super::misplaced;
 use crate::backend::ucp::{Context, Endpoint, Ucp, Worker};
 use crate::case::*;
+use crate::evidence::{Breach, Halt, Observation, Step, require};
 use crate::protocol::{Purpose, Task};
-use crate::worker::load::Loaded;
 use crate::worker::phase::Phase;
 use crate::worker::rank::Rank;
 use crate::worker::trial::LATENESS;
@@ -12,19 +12,19 @@ use crate::worker::trial::LATENESS;
 /// These are part of libuct itself. Any other needs a plugin and perhaps hardware.
 const BUILT_IN_TRANSPORTS: [&str; 4] = ["self", "posix", "sysv", "tcp"];
 
-pub fn serve(rank: &Rank, loaded: &Loaded, ucp: &Ucp) -> Step {
+pub fn serve(rank: &Rank, ucp: &Ucp) -> Step {
     let Purpose::Session(mode) = rank.setup.purpose else {
-        return rank.serve(loaded, &|| (), |task| lifecycle(rank, ucp, task));
+        return rank.serve(&|| (), |task| lifecycle(rank, ucp, task));
     };
     let context = context_with(ucp, rank.setup.transport)?;
     let worker = context.create_worker(mode)?;
     with_ring(rank, &worker, |next, previous| {
-        rank.serve(loaded, &|| worker.progress(), |task| match task.kind {
-            Kind::Transfer => transfer(rank, task, next, previous),
+        rank.serve(&|| worker.progress(), |task| match task.kind {
+            Kind::Transfer => rank.witness.both(transfer(rank, task, next, previous), worker.check_inbox()),
             _ => Ok(()),
         })
     })?;
-    worker.destroy();
+    worker.destroy()?;
     context.destroy();
     Ok(())
 }
@@ -35,9 +35,9 @@ fn context_with(ucp: &Ucp, transport: Label) -> Step<Context<'_>> {
     match context {
         _ if !transport.is_set() || context.as_ref().is_ok_and(has) => context,
         _ if BUILT_IN_TRANSPORTS.contains(&transport.as_str()) => {
-            Err(FailureKind::Load.halt(format!("UCX lacks its built-in transport {transport}")))
+            Err(Observation::Installation { account: format!("UCX lacks its built-in transport {transport}") }.into())
         }
-        _ => Err(Halt::Skip(format!("the transport {transport} is not present"))),
+        _ => Err(Halt::not_offered(format!("the transport {transport} is not present"))),
     }
 }
 
@@ -59,7 +59,7 @@ fn with_ring(rank: &Rank, worker: &Worker, body: impl FnOnce(&Endpoint, &Endpoin
 fn lifecycle(rank: &Rank, ucp: &Ucp, task: &Task) -> Step {
     let mode = task.params.thread_mode;
     if mode == ThreadMode::Multiple && !ucp.is_multithreaded() {
-        return Err(Halt::Skip("UCX is built without multithreading".into()));
+        return Err(Halt::not_offered("UCX is built without multithreading"));
     }
     let small = Task { params: Params { element: Element::Uint8, count: 100, repeat: 1, ..task.params }, ..*task };
     for _ in 0..task.params.repeat {
@@ -67,15 +67,13 @@ fn lifecycle(rank: &Rank, ucp: &Ucp, task: &Task) -> Step {
         let context = ucp.init()?;
         match (task.kind, context.create_worker(mode)) {
             // Any status will do, so long as the library lives to return it.
-            (Kind::WorkerFailure, worker) => worker.map_or((), Worker::destroy),
+            (Kind::WorkerFailure, worker) => worker.map_or(Ok(()), Worker::destroy)?,
             (Kind::UcpLifecycle, worker) => {
                 let worker = worker?;
                 let granted = worker.granted_mode()?;
-                FailureKind::Contract.unless(granted >= Some(mode), || {
-                    format!("asked for a {mode} worker, and was granted {granted:?}")
-                })?;
+                require(granted >= Some(mode), || Breach::ThreadModeDenied { asked: mode, granted })?;
                 with_ring(rank, &worker, |next, previous| transfer(rank, &small, next, previous))?;
-                worker.destroy();
+                worker.destroy()?;
             }
             (other, _) => return Err(misplaced(other)),
         }
@@ -92,9 +90,9 @@ fn transfer(rank: &Rank, task: &Task, next: &Endpoint, previous: &Endpoint) -> S
     rank.bench.pool.trim();
     let (Some(src), Some(dst)) = (trial.call().src, trial.call().dst) else { return Err(misplaced(task.kind)) };
     let meet = |data: &[u8]| peers.gather(data, &|| worker.progress());
-    let mut verdict = Ok(());
     for round in 0..params.repeat {
         trial.fill(round)?;
+        let loans = trial.lend()?;
         Phase::Wait.enter();
         match params.transfer {
             Transfer::Tag => next.exchange_tagged(src, dst, || {
@@ -115,7 +113,8 @@ fn transfer(rank: &Rank, task: &Task, next: &Endpoint, previous: &Endpoint) -> S
                 window.close()?;
             }
         }
-        verdict = verdict.and(trial.check(round));
+        drop(loans);
+        trial.check(round)?;
     }
-    verdict
+    Ok(())
 }

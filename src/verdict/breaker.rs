@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::case::{Case, Collective, FailureKind, Key, Params};
+use crate::evidence::Culprit;
 
 /// Crashes, hangs or errors of one kind, in one collective of one job, after which their close relatives are skipped.
 const STRIKES: usize = 3;
@@ -13,7 +14,7 @@ const KNOWN_STRIKES: usize = 2;
 struct Circle {
     model: Params,
     keys: Vec<Key>,
-    culprit: String,
+    culprit: Culprit,
 }
 
 impl Circle {
@@ -48,7 +49,7 @@ impl Breaker {
         let Some(latest) = alike.last_chunk::<STRIKES>() else { return };
         let keys =
             Key::ALL.iter().copied().filter(|&key| latest.iter().all(|it| it.get(key) == model.get(key))).collect();
-        let circle = Circle { model, keys, culprit: format!("the {kind} of {case}") };
+        let circle = Circle { model, keys, culprit: Culprit::Relative(case.to_string(), kind) };
         if !self.passed.get(&model.collective).is_some_and(|passed| passed.iter().any(|it| circle.holds(it))) {
             self.circles.push(circle);
         }
@@ -59,12 +60,11 @@ impl Breaker {
         *self.known.entry(id.into()).or_default() += 1;
     }
 
-    /// Why `case`, which the known defects `ids` cover, is not run.
-    pub fn blocks<'a>(&self, case: &Case, mut ids: impl Iterator<Item = &'a str>) -> Option<String> {
-        let known =
-            ids.find(|id| self.known.get(*id) >= Some(&KNOWN_STRIKES)).map(|id| format!("the known defect {id}"));
+    /// What keeps `case`, which the known defects `ids` cover, from being run.
+    pub fn blocks<'a>(&self, case: &Case, mut ids: impl Iterator<Item = &'a str>) -> Option<Culprit> {
+        let known = ids.find(|id| self.known.get(*id) >= Some(&KNOWN_STRIKES)).map(|id| Culprit::Defect(id.into()));
         let related = || self.circles.iter().find(|circle| case.kind().runs_collective() && circle.holds(&case.params));
-        known.or_else(|| related().map(|circle| circle.culprit.clone())).map(|culprit| format!("blocked by {culprit}"))
+        known.or_else(|| related().map(|circle| circle.culprit.clone()))
     }
 }
 
@@ -84,11 +84,8 @@ mod tests {
             move |case: Case| breaker.blocks(&case, std::iter::empty())
         };
         let blocks = after_three_hangs("count=9");
-        assert!(
-            blocks(case("in_place=true/count=4"))
-                .unwrap()
-                .contains("hang of test_allreduce.basic/ranks=2/type=int32/op=sum/count=3")
-        );
+        let third = case("in_place=true/count=3").to_string();
+        assert_eq!(blocks(case("in_place=true/count=4")), Some(Culprit::Relative(third, FailureKind::Hang)));
         assert_eq!(blocks(case("count=4")), None);
         assert_eq!(blocks(case("in_place=true/count=4/op=max")), None);
         assert_eq!(after_three_hangs("in_place=true/count=9")(case("in_place=true/count=4")), None);

@@ -1,36 +1,40 @@
-//! One running job: it relays the ranks' out-of-band traffic, collects their verdicts and watches over them.
+//! One running job: it relays the ranks' out-of-band traffic, collects their findings and watches over them.
+
+mod conclusion;
+mod scene;
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::unistd::Pid;
-use tokio::time::{Interval, MissedTickBehavior, interval_at, sleep, timeout};
+use tokio::time::{Interval, MissedTickBehavior, interval_at, sleep};
 
+use self::scene::{Process, local_pids};
 use super::channels::{Channels, Incoming, Writer};
-use super::diagnosis::{Scene, summarise};
 use super::launch::Launched;
-use super::leftovers;
 use super::plan::JobSpec;
 use super::processes::{self, Family};
 use super::site::Site;
-use crate::case::{FailureKind, Halt, Step, human_size};
-use crate::protocol::{Channel, Facts, Hello, Order, Purpose, Reply, Status, Task, frame};
+use super::{leftovers, machine};
+use crate::case::FailureKind;
+use crate::evidence::{Attempt, Failure, Finding, Halt, Observation, Phase, Skip};
+use crate::protocol::{Channel, Facts, Hello, Order, Purpose, Reply, Task, frame};
 
 /// Waiting is counted in ticks and not by the clock, so that a supervisor that was stopped sees no hang.
 const TICK: Duration = Duration::from_millis(100);
 /// Starting and stopping are mostly the launcher's and the loader's time, which shows no progress.
 const START_PATIENCE: u32 = 3;
-pub const OUT_OF_MEMORY: &str = "the job outgrew the memory budget";
+/// How long the other ranks may stand still once one has given up with an error.
+const GRACE_TICKS: u32 = 2;
 
-#[derive(Default)]
-pub(super) struct Process {
-    lifeline: Option<Writer>,
-    pub host: String,
-    pids: Vec<Pid>,
-    pub status: Option<Status>,
-    /// Whether the last request for a status is still unanswered.
-    pub asked: bool,
-    pub closed: bool,
+/// What ended the wait for the ranks.
+#[derive(Clone, Copy, PartialEq)]
+enum Cut {
+    /// Each has answered, or waits for one that has given up.
+    Answers,
+    Loss,
+    Stall(Duration),
+    Growth,
 }
 
 pub struct Job<'s> {
@@ -40,29 +44,40 @@ pub struct Job<'s> {
     launched: Launched,
     processes: Vec<Process>,
     ranks: Vec<Option<Writer>>,
-    verdicts: Vec<Option<Step>>,
+    answered: Vec<bool>,
+    /// What has been found, and why ranks have stopped short, since the last order.
+    findings: Vec<Finding>,
+    skips: BTreeMap<u32, Skip>,
+    has_given_up: bool,
     /// The parts that have come so far, for each set of members.
     gathers: HashMap<Vec<u32>, BTreeMap<u32, Vec<u8>>>,
     tickets: u64,
     may_leave: bool,
+    /// Whether the ranks are starting the library, as those of a bare job do in every case.
+    is_starting: bool,
     ticker: Interval,
     quiet_ticks: u32,
     resident: u64,
     /// Bytes that this job may use even when all jobs together are over the budget.
-    pub granted: u64,
+    granted: u64,
     pub facts: Vec<(String, Facts)>,
-    /// Whether every rank has answered and waits for another case.
-    pub fit: bool,
+    is_alive: bool,
 }
 
 impl<'s> Job<'s> {
-    pub async fn start(site: &'s Site, spec: &JobSpec) -> Step<Self> {
-        let cannot_start = |error: anyhow::Error| FailureKind::Load.halt(format!("{error:#}"));
+    pub async fn start(site: &'s Site, spec: &JobSpec) -> Attempt<Self> {
+        let cannot_start = |error: anyhow::Error| {
+            let mut failure = Failure::only(Observation::Installation { account: format!("{error:#}") });
+            failure.scene.trouble =
+                machine::refusal(&error).or_else(|| machine::trouble_at_start(site.has_launcher(spec)));
+            Halt::Fail(failure)
+        };
         let setup = site.setup(spec);
         let mut channels = Channels::open(site.cluster_for(spec).map(|it| it.interface)).await.map_err(cannot_start)?;
         let launched = site.launch(spec, &setup, &mut channels).map_err(cannot_start)?;
         let mut ticker = interval_at(tokio::time::Instant::now() + TICK, TICK);
         ticker.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let is_probe = matches!(spec.purpose, Purpose::Probe(_));
         let mut job = Job {
             site,
             setup: frame(&Order::Setup(Box::new(setup))),
@@ -70,18 +85,23 @@ impl<'s> Job<'s> {
             launched,
             processes: (0..spec.processes()).map(|_| Process::default()).collect(),
             ranks: (0..spec.world).map(|_| None).collect(),
-            verdicts: vec![None; spec.world as usize],
+            answered: vec![false; spec.world as usize],
+            findings: Vec::new(),
+            skips: BTreeMap::new(),
+            has_given_up: false,
             gathers: HashMap::new(),
             tickets: 0,
-            may_leave: matches!(spec.purpose, Purpose::Probe(_)),
+            may_leave: is_probe,
+            is_starting: !is_probe,
             ticker,
             quiet_ticks: 0,
             resident: 0,
             granted: 0,
             facts: Vec::new(),
-            fit: false,
+            is_alive: false,
         };
         job.settle(START_PATIENCE * site.options.timeout).await?;
+        job.is_starting = spec.purpose == Purpose::Bare;
         // A launcher ends every rank when one crashes, and their files could not be found after that.
         if let Some(scratch) = job.launched.scratch.first().filter(|_| job.launched.indirect) {
             let with_parents: Vec<_> = job.processes.iter().flat_map(|process| process.pids.clone()).collect();
@@ -91,15 +111,16 @@ impl<'s> Job<'s> {
     }
 
     /// `patience` is how long the ranks may all stand still.
-    pub async fn run(&mut self, task: Task, patience: Duration) -> Step {
+    pub async fn run(&mut self, task: Task, granted: u64, patience: Duration) -> Attempt {
+        self.granted = granted;
         self.command(&Order::Run(task)).await;
         self.settle(patience).await
     }
 
     /// Shuts the library down, and waits for every process to exit cleanly.
-    pub async fn stop(mut self) -> Step {
-        let patience = START_PATIENCE * self.site.options.timeout;
-        self.may_leave = true;
+    pub async fn stop(mut self, timeout: Duration) -> Attempt {
+        let (patience, began) = (START_PATIENCE * timeout, Instant::now());
+        (self.may_leave, self.is_starting) = (true, false);
         self.command(&Order::Stop).await;
         self.settle(patience).await?;
         const POLL: Duration = Duration::from_millis(2);
@@ -107,12 +128,17 @@ impl<'s> Job<'s> {
             let exits: Vec<_> =
                 self.launched.children.iter_mut().filter_map(|child| child.try_wait().ok().flatten()).collect();
             match exits.iter().all(|exit| exit.success()) {
-                false => return Err(self.diagnose(FailureKind::Crash, None).await),
+                false => return self.conclude(Cut::Loss, began).await,
                 true if exits.len() == self.launched.children.len() => return Ok(()),
                 true => sleep(POLL).await,
             }
         }
-        Err(self.diagnose(FailureKind::Hang, Some(format!("a process did not exit within {patience:?}"))).await)
+        self.conclude(Cut::Stall(patience), began).await
+    }
+
+    /// Whether every rank has answered and waits for another order.
+    pub fn is_alive(&self) -> bool {
+        self.is_alive
     }
 
     pub fn output_contains(&self, text: &str) -> bool {
@@ -121,57 +147,75 @@ impl<'s> Job<'s> {
 
     async fn command(&mut self, order: &Order) {
         self.channels.outputs.clear();
-        self.verdicts.fill(None);
+        self.answered.fill(false);
         let frame = frame(order);
         for rank in self.ranks.iter_mut().flatten() {
             rank.send(&frame).await;
         }
     }
 
-    /// Serves the job until every rank has given its verdict, or it is clear that one never will.
-    async fn settle(&mut self, patience: Duration) -> Step {
-        (self.fit, self.quiet_ticks) = (false, 0);
-        loop {
-            let failed = self.verdicts.iter().flatten().filter_map(|verdict| match verdict {
-                Err(Halt::Fail(failure)) => Some(failure.kind),
-                _ => None,
-            });
-            let worst = failed.max();
-            let answered = self.verdicts.iter().flatten().count();
-            let waiting: usize = self.gathers.values().map(BTreeMap::len).sum();
-            let halted = self.verdicts.iter().flatten().any(Result::is_err);
-            let stood_still = TICK * self.quiet_ticks;
-            // Ranks that wait for one that has given up would wait for ever.
-            let hopeless = halted && (answered + waiting == self.ranks.len() || stood_still > patience / 8);
-            if answered == self.ranks.len() || hopeless || worst > Some(FailureKind::OutOfBounds) {
-                self.fit = answered == self.ranks.len() && worst <= Some(FailureKind::WrongResult);
-                return self.conclude().await;
+    /// Serves the job until every rank has answered, or it is clear that one never will.
+    async fn settle(&mut self, patience: Duration) -> Attempt {
+        let began = Instant::now();
+        self.quiet_ticks = 0;
+        let cut = loop {
+            let answered = self.answered.iter().filter(|&&it| it).count();
+            if answered == self.ranks.len() || self.is_hopeless(answered, patience) {
+                break Cut::Answers;
             }
-            if stood_still > patience {
-                return Err(self
-                    .diagnose(
-                        FailureKind::Hang,
-                        Some(format!("no rank made progress for {:.1} s", patience.as_secs_f32())),
-                    )
-                    .await);
+            if TICK * self.quiet_ticks > patience {
+                break Cut::Stall(patience);
             }
-            let lost = tokio::select! {
-                Some(incoming) = self.channels.incoming.recv() => self.handle(incoming).await,
-                _ = self.ticker.tick() => self.tick().await?,
+            let cut = tokio::select! {
+                Some(incoming) = self.channels.incoming.recv() => self.handle(incoming).await.then_some(Cut::Loss),
+                _ = self.ticker.tick() => self.tick().await,
             };
-            if lost {
-                return Err(self.diagnose(FailureKind::Crash, None).await);
+            if let Some(cut) = cut {
+                break cut;
             }
+        };
+        self.conclude(cut, began).await
+    }
+
+    /// Ranks that wait for one that has stopped short would wait for ever. One that is checking has yet to speak.
+    fn is_hopeless(&self, answered: usize, patience: Duration) -> bool {
+        if !self.has_given_up && self.skips.is_empty() {
+            return false;
+        }
+        let waiting: usize = self.gathers.values().map(BTreeMap::len).sum();
+        let mut phases = self.processes.iter().flat_map(|it| &it.status).flat_map(|it| &it.phases);
+        let grace = match self.has_given_up {
+            _ if phases.any(|(_, phase)| *phase == Phase::Check) => patience,
+            true => TICK * GRACE_TICKS,
+            false => patience / 8,
+        };
+        answered + waiting == self.ranks.len() || TICK * self.quiet_ticks > grace.min(patience)
+    }
+
+    fn has_crashed(&self) -> bool {
+        self.findings.iter().any(|it| it.what.kind() == FailureKind::Crash)
+    }
+
+    fn note(&mut self, finding: Finding) {
+        self.site.machine.watch();
+        // The error that a rank gets from a peer that is gone is part of that peer's crash.
+        let is_gone = self.has_crashed() || (!self.may_leave && self.processes.iter().any(|it| it.closed));
+        let is_aftermath = is_gone && finding.what.kind() == FailureKind::ErrorStatus;
+        if !is_aftermath && !self.findings.contains(&finding) {
+            self.findings.push(finding);
         }
     }
 
     /// Returns whether a rank is lost.
     async fn handle(&mut self, incoming: Incoming) -> bool {
         match incoming {
-            Incoming::Opened(Hello { process, channel: Channel::Lifeline { host, pid, parent }, .. }, mut lifeline) => {
+            Incoming::Opened(
+                Hello { process, channel: Channel::Lifeline { host, pid_space, pid, parent }, .. },
+                mut lifeline,
+            ) => {
                 lifeline.send(&self.setup).await;
                 if let Some(slot) = self.processes.get_mut(process as usize) {
-                    let pids = [pid, parent].map(Pid::from_raw).into();
+                    let pids = local_pids(pid_space, [pid, parent]);
                     *slot = Process { lifeline: Some(lifeline), host, pids, ..Process::default() };
                 }
                 self.quiet_ticks = 0;
@@ -195,9 +239,10 @@ impl<'s> Job<'s> {
             Incoming::Reply(rank, reply) if (rank as usize) < self.ranks.len() => self.answer(rank, reply).await,
             Incoming::Reply(..) => {}
             Incoming::Closed { process, rank } => {
+                self.site.machine.watch();
                 self.processes.get_mut(process as usize).into_iter().for_each(|it| it.closed = true);
                 // A rank that has stopped or finished its probe may go. Any other is missed now or at its next case.
-                return !self.may_leave || rank.is_some_and(|rank| self.verdicts.get(rank as usize) == Some(&None));
+                return !self.may_leave || rank.is_some_and(|rank| self.answered.get(rank as usize) == Some(&false));
             }
         }
         false
@@ -206,7 +251,18 @@ impl<'s> Job<'s> {
     async fn answer(&mut self, rank: u32, reply: Reply) {
         self.quiet_ticks = 0;
         let (receivers, order) = match reply {
-            Reply::Done(verdict) => return self.verdicts[rank as usize] = Some(verdict),
+            Reply::Found(finding) => return self.note(Finding { rank: finding.rank.or(Some(rank)), ..finding }),
+            Reply::Done(ended) => {
+                match ended {
+                    Ok(()) => {}
+                    Err(Halt::Skip(skip)) => drop(self.skips.insert(rank, skip)),
+                    Err(Halt::Fail(what)) => {
+                        self.has_given_up = true;
+                        self.note(Finding { rank: Some(rank), what });
+                    }
+                }
+                return self.answered[rank as usize] = true;
+            }
             Reply::Facts(facts) => {
                 return self
                     .facts
@@ -246,9 +302,9 @@ impl<'s> Job<'s> {
         }
     }
 
-    /// Returns whether a rank is lost.
-    async fn tick(&mut self) -> Step<bool> {
+    async fn tick(&mut self) -> Option<Cut> {
         self.quiet_ticks += 1;
+        self.site.machine.watch();
         self.ask_for_status(false).await;
         let mut by_host: HashMap<&str, u64> = HashMap::new();
         for process in &self.processes {
@@ -258,55 +314,12 @@ impl<'s> Job<'s> {
         let total = self.site.resident.get() - std::mem::replace(&mut self.resident, resident) + resident;
         self.site.resident.set(total);
         if total > self.site.memory_budget() && resident > self.granted.max(self.site.memory_budget() / 4) {
-            return Err(Halt::Skip(format!(
-                "{OUT_OF_MEMORY} of {}; raise it with --memory",
-                human_size(self.site.memory_budget())
-            )));
+            return Some(Cut::Growth);
         }
         // A process that ends before it has connected, or a launcher that ends, closes no connection.
         let unconnected = self.launched.indirect || self.ranks.iter().any(Option::is_none);
         let exited = self.launched.children.iter_mut().any(|child| matches!(child.try_wait(), Ok(Some(_))));
-        Ok(unconnected && exited && self.quiet_ticks > 2)
-    }
-
-    /// Goes on listening for a moment, until `enough` holds.
-    async fn linger(&mut self, longest: Duration, enough: fn(&Self) -> bool) {
-        let listen = async {
-            while !enough(self) {
-                match self.channels.incoming.recv().await {
-                    Some(incoming) => drop(self.handle(incoming).await),
-                    None => break,
-                }
-            }
-        };
-        let _ = timeout(longest, listen).await;
-    }
-
-    async fn conclude(&mut self) -> Step {
-        if !self.fit {
-            // The other ranks' verdicts and the library's own complaint are about to arrive.
-            self.linger(Duration::from_millis(20), |_| false).await;
-        }
-        summarise(&self.verdicts, &self.channels.outputs.texts())
-    }
-
-    async fn diagnose(&mut self, kind: FailureKind, headline: Option<String>) -> Halt {
-        let answered = |job: &Self| job.processes.iter().all(|it| it.closed || !it.asked);
-        let first_lost = self.processes.iter().position(|it| it.closed);
-        self.linger(Duration::from_millis(100), answered).await;
-        self.ask_for_status(kind == FailureKind::Hang).await;
-        self.linger(Duration::from_millis(500), answered).await;
-        self.linger(Duration::from_millis(10), |_| false).await;
-        let exits = self.launched.children.iter_mut().map(|child| child.try_wait().ok().flatten()).collect();
-        let scene = Scene {
-            processes: &self.processes,
-            first_lost,
-            exits,
-            indirect: self.launched.indirect,
-            names_hosts: self.site.options.cluster.is_some(),
-            outputs: self.channels.outputs.texts(),
-        };
-        Halt::Fail(scene.explain(kind, headline))
+        (unconnected && exited && self.quiet_ticks > 2).then_some(Cut::Loss)
     }
 }
 
