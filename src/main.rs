@@ -6,6 +6,9 @@ mod backend;
 mod case;
 mod cli;
 mod evidence;
+#[cfg(misuse)]
+#[path = "../fixtures/misuse.rs"]
+mod misuse;
 mod monitor;
 mod oracle;
 mod protocol;

@@ -100,3 +100,7 @@ fn first_other_byte(bytes: &[u8], filler: u8) -> Option<usize> {
     let uniform = bytes.first().is_none_or(|&first| first == filler && bytes[1..] == bytes[..bytes.len() - 1]);
     if uniform { None } else { bytes.iter().position(|&byte| byte != filler) }
 }
+
+#[cfg(test)]
+#[path = "check_tests.rs"]
+mod tests;

@@ -1,7 +1,7 @@
 //! Tells a fault of the machine from one of the stack, at the moment when a job fails.
 
 use std::cell::Cell;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 
@@ -13,22 +13,41 @@ use crate::evidence::Trouble;
 /// Room for a launcher's session files.
 const TEMPORARY_BYTES: i64 = 8 << 20;
 
-/// When /dev/shm was last seen to be short, and what was free. A job that dies frees its share at once.
-#[derive(Default)]
-pub struct Machine(Cell<Option<(Instant, u64)>>);
+/// Jobs do not fill a /dev/shm with more room than this between two ticks.
+const ROOMY: u64 = 1 << 30;
+const CLOSE_WATCH: Duration = Duration::from_millis(2);
+
+pub struct Machine {
+    is_roomy: bool,
+    /// When /dev/shm was last seen to be short, and what was free.
+    shortage: Cell<Option<(Instant, u64)>>,
+}
 
 impl Machine {
+    pub fn new(shm_free: u64) -> Self {
+        Machine { is_roomy: shm_free > ROOMY, shortage: Cell::new(None) }
+    }
+
+    /// Never ends. Ranks that start can fill a small /dev/shm, fail and free it again within a few milliseconds.
+    pub async fn watch_closely(&self) {
+        while !self.is_roomy {
+            self.watch();
+            tokio::time::sleep(CLOSE_WATCH).await;
+        }
+        std::future::pending().await
+    }
+
     pub fn watch(&self) {
         let free = nix::sys::statvfs::statvfs(SHM).map(|it| it.blocks_available() * it.fragment_size());
         if let Some(free) = free.ok().filter(|&free| free < SHM_RESERVE) {
-            self.0.set(Some((Instant::now(), free)));
+            self.shortage.set(Some((Instant::now(), free)));
         }
     }
 
     /// Any work can need more of /dev/shm.
     pub fn trouble_since(&self, began: Instant) -> Option<Trouble> {
         self.watch();
-        self.0.get().filter(|(when, _)| *when >= began).map(|(_, free)| Trouble::SharedMemoryFull { free })
+        self.shortage.get().filter(|(when, _)| *when >= began).map(|(_, free)| Trouble::SharedMemoryFull { free })
     }
 }
 

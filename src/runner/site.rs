@@ -62,7 +62,7 @@ impl Site {
             ),
             manifests: manifests.map(|api| (api, stack.manifest(api))).collect(),
             resident: Cell::new(0),
-            machine: Machine::default(),
+            machine: Machine::new(host.shm_free),
             mpi: OnceCell::new(),
             crowded: host::is_crowded(),
             found_mpiexec: options.mpiexec.clone().map_or_else(OnceCell::new, OnceCell::from),

@@ -8,6 +8,10 @@ mod group;
 mod ledger;
 mod listing;
 #[cfg(test)]
+mod properties;
+#[cfg(test)]
+mod simulation;
+#[cfg(test)]
 mod tests;
 
 pub use group::{Group, Subject};

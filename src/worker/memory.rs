@@ -171,3 +171,21 @@ impl Drop for Buffer<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::case::{Api, Params};
+    use crate::oracle::{Plan, Tiles};
+
+    #[test]
+    fn a_buffer_that_is_lent_cannot_be_touched() {
+        let (pool, tiles, params) = (Pool::default(), Tiles::new(1), Params::DEFAULT);
+        let (pattern, source) = (Pattern::new(&tiles, &params, 0), Plan::new(&params, Api::Ucc, 0).src.unwrap());
+        let buffer = Buffer::new(&pool, Image::new(source, 0, true), Memory::Host, &pattern).unwrap();
+        let loan = buffer.lend();
+        assert!(buffer.fill(&pattern).is_err() && buffer.check(&pattern, 0).is_err() && buffer.copy(1).is_err());
+        drop(loan);
+        assert_eq!(buffer.fill(&pattern).and_then(|()| buffer.check(&pattern, 0)), Ok(vec![]));
+    }
+}

@@ -112,6 +112,10 @@ fn gpu_buffers_go_through_the_driver() {
     );
     finish(command.env("LD_LIBRARY_PATH", folder.path())).expect(0, &["1 passed"]);
     finish(command.env("FAULT", "no_upload")).expect(1, &["1 failed"]);
+    for code in ["700", "702", "710"] {
+        finish(command.env("FAULT", code)).expect(1, &[&format!("cuMemcpy returned {code}")]);
+    }
+    finish(command.env("FAULT", "no_memory")).expect(1, &["--require cuda: the GPU has too little"]);
     std::fs::write(folder.path().join("libcuda.so.1"), "").unwrap();
     finish(&mut command).expect(1, &["--require cuda: no GPU"]);
 }

@@ -7,10 +7,12 @@ mod faults;
 mod full;
 mod harness;
 mod loading;
+mod machine;
 mod report_files;
 mod reproducers;
 #[cfg(feature = "slow")]
 mod soak;
 #[path = "../support/mod.rs"]
 mod support;
+mod verdict;
 mod workflows;

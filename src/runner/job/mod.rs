@@ -169,6 +169,7 @@ impl<'s> Job<'s> {
             let cut = tokio::select! {
                 Some(incoming) = self.channels.incoming.recv() => self.handle(incoming).await.then_some(Cut::Loss),
                 _ = self.ticker.tick() => self.tick().await,
+                () = self.site.machine.watch_closely(), if self.is_starting => None,
             };
             if let Some(cut) = cut {
                 break cut;

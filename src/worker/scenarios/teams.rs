@@ -1,6 +1,8 @@
 //! Scenarios on teams, the same for UCC and MPI.
 
+use std::io;
 use std::sync::Arc;
+use std::thread::ScopedJoinHandle;
 
 use super::{misplaced, synchronisation};
 use crate::backend::{Session, SharedTeam, Team};
@@ -197,14 +199,25 @@ pub fn on_threads(rank: &Rank, task: &Task, position: u32, teams: Vec<SharedTeam
     let verdict = std::thread::scope(|scope| {
         let spawn = |(slot, team)| std::thread::Builder::new().spawn_scoped(scope, move || work(slot, team));
         let threads: Vec<_> = teams.into_iter().enumerate().map(spawn).collect();
-        let endings = threads.into_iter().map(|thread| {
-            let thread = thread.map_err(|error| Halt::Skip(Skip::Limit(format!("cannot start a thread: {error}"))))?;
-            thread
-                .join()
-                .unwrap_or_else(|_| Err(Observation::Panic { text: "a thread of a case panicked".into() }.into()))
-        });
-        endings.fold(Ok(()), |all, ended| witness.both(all, ended))
+        threads.into_iter().map(join).fold(Ok(()), |all, ended| witness.both(all, ended))
     });
     phase::adopt(index);
     verdict
+}
+
+fn join(thread: io::Result<ScopedJoinHandle<Step>>) -> Step {
+    let thread = thread.map_err(|error| Halt::Skip(Skip::Limit(format!("cannot start a thread: {error}"))))?;
+    thread.join().unwrap_or_else(|_| Err(Observation::Panic { text: "a thread of a case panicked".into() }.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_that_panics_fails_and_only_one_that_cannot_start_skips() {
+        let panicked = std::thread::scope(|scope| join(Ok(scope.spawn(|| panic!("on purpose")))));
+        assert!(matches!(panicked, Err(Halt::Fail(Observation::Panic { .. }))));
+        assert!(matches!(join(Err(io::ErrorKind::WouldBlock.into())), Err(Halt::Skip(Skip::Limit(_)))));
+    }
 }
