@@ -11,7 +11,7 @@ fn misuse_of_the_backends_does_not_compile() {
     let expected: BTreeSet<(u64, String)> =
         marked.filter_map(|(number, line)| Some((number, format!("E{}", line.split_once(" // E")?.1)))).collect();
     let output = Command::new(env!("CARGO"))
-        .args(["rustc", "--offline", "--profile=check", "--bin=collcheck", "--message-format=json"])
+        .args(["rustc", "--offline", "--profile=test", "--bin=collcheck", "--message-format=json"])
         .args(["--", "--cfg=misuse"])
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .output()
