@@ -20,6 +20,7 @@
 #include <complex.h>
 {% endif %}
 #include <math.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +36,24 @@ static int rank = -1;
 
 #define REQUIRE(condition) \
     do { if (!(condition)) { fprintf(stderr, "rank %d: failed: %s\n", rank, #condition); _exit(1); } } while (0)
+
+/* A time-out says nothing about the call unless every rank has reached it. */
+static volatile sig_atomic_t reached;
+
+static void on_alarm(int number)
+{
+    const char *text = reached ? "hang in or after the call\n" : "time-out before the call\n";
+    (void)number, (void)!write(STDERR_FILENO, text, strlen(text));
+    _exit(reached ? 3 : 2);
+}
+
+static void reach_call(void)
+{
+    if (!reached)
+        fprintf(stderr, "rank %d of %d has reached the call\n", rank, RANKS);
+    reached = 1;
+    alarm({{ timeout }});
+}
 {% if carries_data %}
 
 typedef {{ data.type }} item;
@@ -197,14 +216,14 @@ static void run(void)
         int late = {{ p.root if p.collective == "fanout" else "round % RANKS" }};
 {% if p.form == "persistent" %}
         if (round == 0)
-            prepare(NULL, NULL, 0, &request);
+            reach_call(), prepare(NULL, NULL, 0, &request);
 {% else %}
-        prepare(NULL, NULL, 0, &request);
+        reach_call(), prepare(NULL, NULL, 0, &request);
 {% endif %}
         if (rank == late)
             usleep(50000);
         double entered = now();
-        complete(&request, NULL, NULL);
+        reach_call(), complete(&request, NULL, NULL);
         double left = now();
         share(&entered, late);
 {% if p.via == "inter" %}
@@ -221,21 +240,21 @@ static void run(void)
         src[k] = allocate(SRC), dst[k] = allocate(DST);
 {% if p.form == "persistent" %}
         fill(src[k], SRC, ROUNDS + k), fill(dst[k], DST, ROUNDS + k);
-        prepare(src[k], dst[k], k, &requests[k]);
+        reach_call(), prepare(src[k], dst[k], k, &requests[k]);
 {% endif %}
     }
     for (int round = 0; round < ROUNDS; round++) {
         for (int k = 0; k < IN_FLIGHT; k++) {
             fill(src[k], SRC, round + k), fill(dst[k], DST, round + k);
 {% if p.form != "persistent" %}
-            prepare(src[k], dst[k], k, &requests[k]);
+            reach_call(), prepare(src[k], dst[k], k, &requests[k]);
 {% endif %}
         }
 {% if p.late %}
         if (rank == {{ (p.root + 1) % p.ranks }})
             usleep(50000);
 {% endif %}
-        complete(requests, src, dst);
+        reach_call(), complete(requests, src, dst);
         for (int k = 0; k < IN_FLIGHT; k++) {
 {% if p.data == "cancel" %}
             for (size_t i = 0; i < bytes[DST][rank] / sizeof(item) && i < 1000; i++) {
@@ -259,6 +278,7 @@ int main(int argc, char **argv)
 {% for name, value in forced %}
     setenv({{ name }}, {{ value }}, 1);
 {% endfor %}
-    alarm({{ timeout }});
+    signal(SIGALRM, on_alarm);
+    alarm({{ timeout + 60 }});
 {% block main %}{% endblock %}
 }

@@ -8,7 +8,6 @@
 {% endblock %}
 {% block includes %}
 #include <sched.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <ucc/api/ucc.h>
@@ -221,8 +220,10 @@ static int launch(char *program)
         if (vfork() == 0)
             execl("/proc/self/exe", program, index, descriptor, (char *)NULL), _exit(1);
     }
-    for (int i = 0; i < WORLD; i++)
-        REQUIRE(wait(&status) > 0 && status == 0);
+    alarm(0); /* Each rank has its own. */
+    while (wait(&status) > 0)
+        if (status != 0)
+            return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     return 0;
 }
 {% endblock %}
@@ -281,6 +282,10 @@ static int launch(char *program)
 {% endif %}
     if (rank {{ "== 0) /* No other rank joins, so it has to time out. */" if times_out else ">= 0)" }}
         run();
+{% if times_out %}
+    else if (rank > 0)
+        reach_call();
+{% endif %}
     double all[WORLD];
     gather(0, 0, all);
 {% if p.handles %}
