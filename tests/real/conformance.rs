@@ -73,10 +73,25 @@ fn a_big_count_is_skipped_with_its_need_and_never_shrunk() {
 #[cfg(feature = "slow")]
 mod slow {
     use super::*;
+    use crate::releases::*;
 
     #[test]
-    fn quick_passes_on_more_mpi_releases() {
-        passes(&mut on("mpich-5.0.2", &["--api=mpi"]), &[("mpi", 10_000)]);
+    fn quick_passes_on_every_release() {
+        let mut failing = Vec::new();
+        for library in [UCC, OPEN_MPI, MPICH] {
+            for version in library.versions {
+                let results = run(&mut on(&library.stack(version), &["--gtest_brief", "--api", library.api]));
+                println!("{}", results.finished.text.trim_end());
+                if results.finished.status != 0 || results.with("pass").len() < 15_000 {
+                    failing.push((library.name, version));
+                }
+            }
+        }
+        assert_eq!(failing, []);
+    }
+
+    #[test]
+    fn quick_passes_on_debians_mpis() {
         let system = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
         for library in ["libmpi.so.40", "libmpich.so.12"] {
             passes(&mut collcheck(&["--mpi", &format!("{system}/{library}")]), &[("mpi", 10_000)]);

@@ -2,12 +2,16 @@
 
 mod conformance;
 mod containment;
+#[cfg(feature = "slow")]
+mod defects;
 mod faults;
 #[cfg(feature = "slow")]
 mod full;
 mod harness;
 mod loading;
 mod machine;
+#[cfg(feature = "slow")]
+mod releases;
 mod report_files;
 mod reproducers;
 #[cfg(feature = "slow")]

@@ -4,33 +4,109 @@ use std::path::Path;
 
 use crate::harness::*;
 
-/// Builds and runs a program as its header says, and returns its exit status.
-fn execute(source: &Path, release: &str) -> i32 {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Passed,
+    /// A wrong byte, an error or a crash, in or after the call.
+    Failed,
+    /// Every rank reached the call, and one then ran out of time.
+    Hung,
+    NotReached,
+    NotBuilt,
+}
+
+impl Ending {
+    pub fn shows_a_defect(self) -> bool {
+        matches!(self, Ending::Failed | Ending::Hung)
+    }
+
+    fn read(log: &str, processes: usize) -> Self {
+        let arrival = |line: &str| line.strip_suffix(" has reached the call")?.rsplit(' ').next()?.parse().ok();
+        let arrivals: Vec<usize> = log.lines().filter_map(arrival).collect();
+        if log.matches("process passed").count() == processes {
+            Ending::Passed
+        } else if arrivals.is_empty() || log.contains("time-out before the call") {
+            Ending::NotReached
+        } else if !log.contains("hang in or after the call") {
+            Ending::Failed
+        } else if arrivals.len() == arrivals[0] {
+            Ending::Hung
+        } else {
+            Ending::NotReached
+        }
+    }
+}
+
+/// The rest of the line of a program's header that starts with `label`.
+pub fn header<'t>(text: &'t str, label: &str) -> Option<&'t str> {
+    text.lines().find_map(|line| line.strip_prefix(" * ")?.strip_prefix(label))
+}
+
+/// Builds and runs a program as its header says, and with `settings` of the form `A=b C=d`.
+pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
     let (text, prefix, folder) =
         (std::fs::read_to_string(source).unwrap(), stack(release), tempfile::tempdir().unwrap());
-    let (program, is_mpi) = (folder.path().join("repro"), text.contains("<mpi.h>"));
-    compile(source, &program, &prefix, &[if is_mpi { "-lmpi" } else { "-lucc" }]);
+    let (program, log, is_mpi) = (folder.path().join("repro"), folder.path().join("log"), text.contains("<mpi.h>"));
+    let mut compiler = bounded("cc");
+    compiler.args(["-O1", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&program).arg(source);
+    compiler.args([format!("-isystem{prefix}/include"), format!("-L{prefix}/lib"), format!("-Wl,-rpath,{prefix}/lib")]);
+    let built = finish(compiler.args([if is_mpi { "-lmpi" } else { "-lucc" }, "-lm"]));
+    if built.status != 0 {
+        eprintln!("{}", built.text);
+        return Ending::NotBuilt;
+    }
+
     let start = text.lines().find_map(|line| line.strip_prefix(" *   ")?.strip_suffix("./repro")).unwrap();
-    let mut command = bounded(if is_mpi { format!("{prefix}/bin/mpiexec") } else { "env".into() });
-    command.args(start.split_whitespace().skip_while(|word| *word != "-n"));
-    let exported = text.lines().filter_map(|line| line.strip_prefix(" *   export ")).flat_map(|line| line.split(' '));
-    finish(command.arg(program).envs(exported.filter_map(|it| it.split_once('='))).env("TMPDIR", folder.path())).status
+    let words: Vec<_> = start.split_whitespace().skip_while(|word| *word != "-n").collect();
+    let (launcher_flags, wrapper) = words.split_at(if is_mpi { 2 } else { 0 });
+    let mut command = bounded("env");
+    if is_mpi {
+        // Open MPI's launcher now and then outlives ranks that failed. Their own alarms end them well before this.
+        command.args(["timeout", "--kill-after=5", "200", &format!("{prefix}/bin/mpiexec")]);
+    }
+    // MPICH's can lose its ranks' output, and even exit 0 after they failed, so each process reports to a file.
+    command.args(launcher_flags).args(["sh", "-c", r#"env "$@" 2>>log && echo process passed >>log"#, "sh"]);
+    command.args(wrapper).arg(program).current_dir(&folder).env("TMPDIR", folder.path());
+    let exported = text.lines().filter_map(|line| line.strip_prefix(" *   export ")).chain([settings]);
+    finish(command.envs(exported.flat_map(str::split_whitespace).filter_map(|it| it.split_once('='))));
+    let processes = launcher_flags.last().map_or(1, |count| count.parse().unwrap());
+    Ending::read(&String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default()), processes)
 }
 
 #[test]
 fn the_reproducer_of_each_known_defect_fails() {
     let usual = ["reference", "ucc-1.3.0", "ucc-1.4.4", "openmpi-4.1.6", "mpich-4.3.2", "mpich-5.0.2"];
-    // 124 and 127 would mean that the program never got to the defect.
-    let mut passing = Vec::new();
+    let mut others = Vec::new();
     for source in std::fs::read_dir(in_project("fixtures/reproducers")).unwrap().flatten().map(|entry| entry.path()) {
         let text = std::fs::read_to_string(&source).unwrap();
-        let release = text.lines().find_map(|line| line.strip_prefix(" * Fails on: ")).unwrap();
-        let is_due = usual.contains(&release) && !text.contains("Needs several GiB") || cfg!(feature = "slow");
-        if is_due && !text.contains("libcuda") && [0, 124, 127].contains(&execute(&source, release)) {
-            passing.push(source);
+        let release = header(&text, "Fails on: ").unwrap();
+        if usual.contains(&release) && !text.contains("Needs several GiB") && !text.contains("libcuda") {
+            others.extend(Some(execute(&source, release, "")).filter(|it| !it.shows_a_defect()).map(|it| (source, it)));
         }
     }
-    assert_eq!(passing, [] as [&Path; 0]);
+    assert_eq!(others, []);
+}
+
+#[test]
+fn only_a_failure_that_comes_after_start_up_counts() {
+    let name = "test_mpi_bcast.basic/ranks=2";
+    let sound = finish(&mut on("mpich-5.0.2", &["repro", "--timeout=1", name])).expect(0, &[]).text.clone();
+    let (start_up, call) = ("    if (rank >= 0) {\n", "    MPI_Bcast(\n");
+    let faults = [
+        (start_up, "", Ending::Passed),
+        (start_up, "raise(SIGALRM);", Ending::NotReached),
+        (start_up, "abort();", Ending::NotReached),
+        (start_up, "while (rank == 0) pause();", Ending::NotReached),
+        (call, "while (rank == 0) pause();", Ending::Hung),
+        (call, "abort();", Ending::Failed),
+        (call, "no C;", Ending::NotBuilt),
+    ];
+    for (place, fault, ending) in faults {
+        assert!(sound.contains(place));
+        let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+        std::fs::write(&source, sound.replace(place, &format!("    {{ {fault} }}\n{place}"))).unwrap();
+        assert_eq!(execute(source.path(), "mpich-5.0.2", ""), ending, "{fault} before {place}");
+    }
 }
 
 fn agrees_with_collcheck(release: &str, filter: &str) {
@@ -48,7 +124,11 @@ fn agrees_with_collcheck(release: &str, filter: &str) {
             (tempfile::Builder::new().suffix(".c").tempfile().unwrap(), case["name"].as_str().unwrap());
         std::fs::write(&source, &finish(&mut on(release, &["repro", "--timeout=3", name])).expect(0, &[]).text)
             .unwrap();
-        assert_eq!(execute(source.path(), release) == 0, case["outcome"] == "pass", "{name}");
+        let ending = execute(source.path(), release, "");
+        assert!(
+            if case["outcome"] == "pass" { ending == Ending::Passed } else { ending.shows_a_defect() },
+            "{name}: {ending:?}"
+        );
     }
 }
 

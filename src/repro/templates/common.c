@@ -2,6 +2,7 @@
  *
  * Written by `collcheck repro` for {{ versions }}.
  * It exits 0 where the collective is right. A wrong byte, an error, a crash or a hang makes it fail.
+ * A rank exits 3 for a hang in or after the call, and 2 for a time-out before it.
 {% if p.job == "threads" %}
  * The case ran its ranks as threads. Here they are processes.
 {% endif %}

@@ -1,0 +1,38 @@
+//! The conda-forge releases that `every_release` in ci/parts/common.sh installs.
+
+pub struct Library {
+    pub name: &'static str,
+    pub api: &'static str,
+    /// Oldest first.
+    pub versions: &'static [&'static str],
+}
+
+pub const UCC: Library =
+    Library { name: "ucc", api: "ucc", versions: &["1.3.0", "1.4.4", "1.5.0", "1.5.1", "1.6.0", "1.7.0", "1.8.0"] };
+
+pub const OPEN_MPI: Library = Library {
+    name: "openmpi",
+    api: "mpi",
+    versions: &[
+        "4.1.1", "4.1.2", "4.1.3", "4.1.4", "4.1.5", "4.1.6", "5.0.0", "5.0.2", "5.0.3", "5.0.5", "5.0.6", "5.0.7",
+        "5.0.8", "5.0.10", "5.0.11",
+    ],
+};
+
+pub const MPICH: Library = Library {
+    name: "mpich",
+    api: "mpi",
+    versions: &[
+        "4.0.2", "4.0.3", "4.1.1", "4.1.2", "4.2.1", "4.2.2", "4.2.3", "4.3.0", "4.3.1", "4.3.2", "5.0.0", "5.0.1",
+        "5.0.2",
+    ],
+};
+
+impl Library {
+    pub fn stack(&self, version: &str) -> String {
+        match (self.name, version) {
+            ("ucc", "1.8.0") | ("openmpi", "5.0.11") => "reference".into(),
+            (name, _) => format!("{name}-{version}"),
+        }
+    }
+}
