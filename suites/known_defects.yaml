@@ -238,8 +238,8 @@ defects:
     seen_in: [4.1.2]
     suite: test_mpi_alltoallv
     where: {form: blocking, ranks: 2.., in_place: true, layout: [uneven, empty]}
-    kinds: [wrong_result]
-    reason: An in-place alltoallv sizes its scratch buffer by the rank's own block, and not by the largest.
+    kinds: [wrong_result, hang]
+    reason: An in-place alltoallv sizes its scratch buffer by the rank's own block, and not by the largest. With an empty one the rank leaves at once.
     reproducer: openmpi_in_place_alltoallv_uneven.c
     url: https://github.com/open-mpi/ompi/pull/10066
 
@@ -557,7 +557,7 @@ defects:
     seen_in: [4.0.2, 4.0.3]
     suite: test_mpi_big_count
     where: {collective: allgather, type: wide, offset: 1Gi..}
-    kinds: [wrong_result, crash]
+    kinds: [wrong_result, out_of_bounds, crash]
     reason: An allgather keeps the offset of a block in an int.
     reproducer: mpich_allgather_extent_overflow.c
 
