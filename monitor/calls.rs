@@ -1,33 +1,27 @@
-//! The functions of libucp that the monitor stands in for.
+//! The functions of libucp and libfabric that the monitor stands in for.
 
 use std::ffi::{CStr, c_int};
 use std::mem::transmute;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{system, workers};
-
-/// Each argument and result of these functions is an integer or a pointer, and travels as one machine word.
-type Word = usize;
+use crate::{Word, system, traffic, workers};
 
 /// `UCS_ERR_UNSUPPORTED`, for a program that looks up a function which its libucp lacks.
 const UNSUPPORTED: Word = -22isize as Word;
 
-macro_rules! word {
-    ($argument:ident) => {
-        Word
-    };
-}
-
-/// Calls libucp's own function.
+/// Calls the library's own function.
 macro_rules! forward {
-    ($name:ident($($argument:ident),+)) => {{
+    ($name:ident($($argument:ident),+)) => {
+        forward!(c"libucp.so.0", $name($($argument),+))
+    };
+    ($library:literal, $name:ident($($argument:ident),+)) => {{
         static REAL: AtomicUsize = AtomicUsize::new(0);
         if REAL.load(Relaxed) == 0 {
             let name = CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes()).unwrap_or_default();
-            REAL.store(system::real(name) as usize, Relaxed);
+            REAL.store(system::real($library, name) as usize, Relaxed);
         }
-        // SAFETY: it is null or libucp's function of this name, and the arguments are what the caller meant for that.
+        // SAFETY: it is null or the library's function of this name, and the arguments are what the caller meant for that.
         let real = unsafe { transmute::<usize, Option<extern "C" fn($(word!($argument)),+) -> Word>>(REAL.load(Relaxed)) };
         real.map_or(UNSUPPORTED, |real| real($($argument),+))
     }};
@@ -53,6 +47,11 @@ fn of_endpoint(endpoint: Word) -> Word {
     unsafe { (endpoint as *const Word).as_ref() }.map_or(Word::MAX, |worker| *worker)
 }
 
+fn of_sender(endpoint: Word) -> Word {
+    traffic::sending(endpoint, |endpoint, attributes| forward!(ucp_ep_query(endpoint, attributes)));
+    of_endpoint(endpoint)
+}
+
 checked! { itself:
     ucp_worker_progress(worker)
     ucp_worker_get_address(worker, address, length)
@@ -76,6 +75,11 @@ checked! { of_endpoint:
     ucp_ep_flush_nbx(endpoint, param)
     ucp_ep_destroy(endpoint)
     ucp_ep_rkey_unpack(endpoint, packed, key)
+    ucp_stream_recv_nb(endpoint, buffer, count, datatype, callback, length, flags)
+    ucp_stream_recv_nbx(endpoint, buffer, count, length, param)
+}
+
+checked! { of_sender:
     ucp_tag_send_nb(endpoint, buffer, count, datatype, tag, callback)
     ucp_tag_send_nbr(endpoint, buffer, count, datatype, tag, request)
     ucp_tag_send_nbx(endpoint, buffer, count, tag, param)
@@ -85,8 +89,6 @@ checked! { of_endpoint:
     ucp_am_send_nbx(endpoint, id, header, header_length, buffer, count, param)
     ucp_stream_send_nb(endpoint, buffer, count, datatype, callback, flags)
     ucp_stream_send_nbx(endpoint, buffer, count, param)
-    ucp_stream_recv_nb(endpoint, buffer, count, datatype, callback, length, flags)
-    ucp_stream_recv_nbx(endpoint, buffer, count, length, param)
     ucp_put_nb(endpoint, buffer, length, address, key, callback)
     ucp_put_nbi(endpoint, buffer, length, address, key)
     ucp_put_nbx(endpoint, buffer, count, address, key, param)
@@ -122,4 +124,14 @@ extern "C" fn ucp_worker_create(context: Word, params: Word, out: Word) -> Word 
 extern "C" fn ucp_worker_destroy(worker: Word) -> Word {
     workers::destroyed(worker);
     forward!(ucp_worker_destroy(worker))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fi_fabric(attributes: Word, fabric: Word, context: Word) -> Word {
+    let status = forward!(c"libfabric.so.1", fi_fabric(attributes, fabric, context));
+    if status as c_int == 0 {
+        // SAFETY: libfabric has just accepted them.
+        unsafe { traffic::opened_fabric(attributes) };
+    }
+    status
 }

@@ -9,11 +9,13 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 static UNREAD: AtomicPtr<c_char> = AtomicPtr::new(null_mut());
 
-fn audit_file(suffix: &str) -> Option<PathBuf> {
-    Some(PathBuf::from(std::env::var_os("COLLCHECK_AUDIT_FOLDER")?).join(format!("{}.{suffix}", std::process::id())))
+pub const FOLDER_VARIABLE: &str = "COLLCHECK_AUDIT_FOLDER";
+
+pub fn audit_file(suffix: &str) -> Option<PathBuf> {
+    Some(PathBuf::from(std::env::var_os(FOLDER_VARIABLE)?).join(format!("{}.{suffix}", std::process::id())))
 }
 
-fn append(suffix: &str, bytes: &[u8]) -> Option<()> {
+pub fn append(suffix: &str, bytes: &[u8]) -> Option<()> {
     OpenOptions::new().create(true).append(true).open(audit_file(suffix)?).ok()?.write_all(bytes).ok()
 }
 

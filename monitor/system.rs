@@ -18,18 +18,21 @@ unsafe extern "C" {
     fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
     fn dladdr(address: *const c_void, info: *mut SymbolInfo) -> c_int;
+    fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    fn write(descriptor: c_int, bytes: *const u8, length: usize) -> isize;
+    fn close(descriptor: c_int) -> c_int;
     fn backtrace(frames: *mut *mut c_void, size: c_int) -> c_int;
 }
 
-/// libucp's own function. `RTLD_NEXT` misses a libucp that was opened with `RTLD_LOCAL`.
-pub fn real(name: &CStr) -> *mut c_void {
+/// The library's own function. `RTLD_NEXT` misses one that was opened with `RTLD_LOCAL`.
+pub fn real(soname: &CStr, name: &CStr) -> *mut c_void {
     // SAFETY: the names are C strings, and RTLD_NOLOAD runs no code.
     unsafe {
         let next = dlsym(RTLD_NEXT, name.as_ptr());
         if !next.is_null() {
             return next;
         }
-        let library = dlopen(c"libucp.so.0".as_ptr(), RTLD_LAZY_NOLOAD);
+        let library = dlopen(soname.as_ptr(), RTLD_LAZY_NOLOAD);
         if library.is_null() { library } else { dlsym(library, name.as_ptr()) }
     }
 }
@@ -43,12 +46,28 @@ fn file_of(address: *const c_void) -> Option<String> {
     }
 }
 
+/// It allocates nothing.
+pub fn append(file: &CStr, bytes: &[u8]) {
+    const WRITE_CREATE_APPEND: c_int = 0o1 | 0o100 | 0o2000;
+    // SAFETY: the path is a C string, the length is that of the bytes, and a descriptor of -1 gets an error.
+    unsafe {
+        let descriptor = open(file.as_ptr(), WRITE_CREATE_APPEND, 0o600);
+        write(descriptor, bytes.as_ptr(), bytes.len());
+        close(descriptor);
+    }
+}
+
+/// The path by which the monitor was loaded.
+pub fn own_file() -> Option<String> {
+    file_of(own_file as *const c_void)
+}
+
 /// The file whose code called into the monitor.
 pub fn caller() -> String {
     let mut frames = [null_mut(); 12];
     // SAFETY: the size is that of the array.
     let depth = unsafe { backtrace(frames.as_mut_ptr(), frames.len() as c_int) };
-    let own = file_of(caller as *const c_void);
+    let own = own_file();
     let mut files = frames.iter().take(depth as usize).map(|&frame| file_of(frame));
     files.find(|file| *file != own).flatten().unwrap_or("unknown code".into())
 }

@@ -39,6 +39,7 @@ extern "C" fn collcheck_monitor_take_mode() -> c_int {
 
 pub fn created(worker: usize, mode: c_int) {
     LAST_MODE.set(mode);
+    output::append("workers", b".");
     let claim = |slot: &AtomicUsize| slot.compare_exchange(0, worker, AcqRel, Relaxed).is_ok();
     if let Some(index) = matches!(mode, SINGLE | SERIALIZED).then(|| WORKERS.iter().position(claim)).flatten() {
         WATCHES[index].single.store(mode == SINGLE, Relaxed);

@@ -11,6 +11,7 @@ mod evidence;
 mod misuse;
 mod monitor;
 mod oracle;
+mod product;
 mod protocol;
 mod report;
 mod repro;

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
+/// What memory maps call it.
+pub const NAME: &str = "collcheck-monitor";
 const SHARED_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcollcheck_monitor.so"));
 
 /// The shared object in a memfd, which no `noexec` mount can refuse. Other processes of the user can load it too.
@@ -14,7 +16,7 @@ pub struct MonitorFile(File);
 
 impl MonitorFile {
     pub fn create() -> io::Result<Self> {
-        let mut file = File::from(memfd_create(c"collcheck-monitor", MFdFlags::MFD_CLOEXEC)?);
+        let mut file = File::from(memfd_create(NAME, MFdFlags::MFD_CLOEXEC)?);
         file.write_all(SHARED_OBJECT).map(|()| MonitorFile(file))
     }
 

@@ -4,15 +4,15 @@
 //! opens one more. All start with a [`Hello`]. A frame is a 32-bit length and that many bytes of postcard.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Api, JobKind, Kind, Label, Params, Product, Settings, ThreadMode, Version};
-use crate::evidence::{Finding, Phase, Step};
+use crate::case::{Api, JobKind, Kind, Label, Params, Settings, ThreadMode, Version};
+use crate::evidence::{Finding, Parts, Phase, Step};
+use crate::product::{self, Product, Variable};
 use crate::stack::Manifest;
-use crate::stack::catalogue::Variable;
 use crate::stack::host::Host;
 
 /// Where the supervisor listens: `HOST:PORT`, or `@` and the name of an abstract socket.
@@ -21,7 +21,13 @@ pub const SECRET_VARIABLE: &str = "COLLCHECK_WORKER_SECRET";
 pub const INDEX_VARIABLE: &str = "COLLCHECK_WORKER_INDEX";
 /// The folder in which a worker notes its files in /dev/shm.
 pub const SCRATCH_VARIABLE: &str = "COLLCHECK_WORKER_SCRATCH";
+pub const SHM: &str = "/dev/shm";
 pub const MAX_FRAME: usize = 16 << 20;
+
+/// Links to `file` from a job's scratch folder. It is then removed with that, by this run or by the next.
+pub fn adopt(folder: &Path, file: &Path) {
+    let _ = std::os::unix::fs::symlink(file, folder.join(file.file_name().unwrap_or_default()));
+}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Hello {
@@ -72,6 +78,8 @@ pub struct Setup {
     pub world: u32,
     pub seed: u64,
     pub transport: Label,
+    /// The parts that the job must be seen to use.
+    pub required: Parts,
     pub gpu: bool,
     /// Whether other programs kept the processors busy when the run began.
     pub crowded: bool,
@@ -112,6 +120,8 @@ pub enum Reply {
     Ticket,
     /// It is sent at once, so that a crash or a hang that follows cannot hide it.
     Found(Finding),
+    /// More of the parts that the job has been seen to use.
+    Used(Parts),
     /// The rank has started, run a case or stopped.
     Done(Step),
 }
@@ -119,10 +129,14 @@ pub enum Reply {
 /// What a probe learns from a loaded library.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Facts {
-    pub product: Product,
+    #[serde(with = "product::by_name")]
+    pub product: &'static Product,
+    /// The product's, or an unknown MPI's own.
+    pub name: Label,
     pub version: Version,
     /// The file that holds the library's code. It differs from the declared one behind a wrapper.
     pub implementation: PathBuf,
+    pub installed: Parts,
     pub abi: Option<String>,
     pub multithreaded: Option<bool>,
     /// Whether it is an MPI without the `_c` calls.

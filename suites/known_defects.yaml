@@ -689,7 +689,7 @@ defects:
     from: 4.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
     where: {collective: bcast, algorithm: [tsp_scatterv_recexch_allgatherv, tsp_scatterv_ring_allgatherv], root: 1.., count: 1..}
-    kinds: [error_status, wrong_result, crash]
+    kinds: [error_status, wrong_result, out_of_bounds, crash]
     reason: The tsp_scatterv bcasts mix up real and root-relative ranks when the root is not 0.
     reproducer: mpich_scatterv_ibcast_root.c
 
@@ -764,3 +764,392 @@ defects:
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: A nonblocking bcast on an intercommunicator spreads the data from the rank with the root's number, and not from rank 0, which has it.
     reproducer: mpich_inter_ibcast.c
+
+  - id: mvapich_release_gather_lower_bound
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    suite: [test_mpi_reduce, test_mpi_allreduce]
+    where:
+      - {collective: reduce, type: [lower_bound, negative_bound], op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: default}
+      - {collective: allreduce, type: lower_bound, op: user_sum, form: blocking, ranks: 2.., count: 256.., algorithm: default}
+      - {collective: allreduce, type: negative_bound, op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: default}
+      - {type: [lower_bound, negative_bound], op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: release_gather}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The shared-memory reduce and allreduce, which a warm communicator turns to, ignore a type's lower bound.
+    reproducer: mpich_release_gather_lower_bound.c
+
+  - id: mvapich_ring_allgatherv_mixes_types
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    suite: test_mpi_allgatherv
+    where: {flat: odd_ranks, count: 2049.., ranks: 2.., type: [contiguous, vector, indexed, lower_bound, negative_bound]}
+    kinds: [crash, error_status, hang, wrong_result]
+    reason: A large allgatherv cuts its blocks by each rank's own type, so matching signatures of different types disagree.
+    reproducer: mpich_ring_allgatherv_mixes_types.c
+
+  - id: mvapich_one_rank_torus
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    suite: [test_mpi_neighbor_alltoall, test_mpi_neighbor_alltoallv, test_mpi_neighbor_alltoallw]
+    where: {topology: torus, ranks: 1}
+    kinds: [wrong_result]
+    reason: Neighbour alltoalls mix up the dimensions of a periodic grid of one rank.
+    reproducer: mpich_one_rank_torus.c
+
+  - id: mvapich_persistent_scatter
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where:
+      - {collective: scatter, form: persistent, ranks: 2.., count: 1..}
+      - {collective: reduce_scatter_block, via: inter, form: persistent, ranks: 3.., count: 1..}
+    kinds: [wrong_result, error_status, crash, out_of_bounds]
+    reason: A persistent scatter, also within an intercommunicator's reduce_scatter_block, keeps a stale count when it is started again.
+    reproducer: mpich_persistent_scatter.c
+
+  - id: mvapich_noncommutative_reduce_scatter_holes
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    suite: [test_mpi_reduce_scatter, test_mpi_reduce_scatter_block]
+    where:
+      - {op: user_compose, type: [struct, padded], ranks: [1, 2, 4, 8, 16]}
+      - {algorithm: [noncommutative, sched_noncommutative], type: [struct, padded], ranks: [1, 2, 4, 8, 16]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A non-commutative reduce-scatter on a power of two of ranks steps through its buffers by the true extent.
+    reproducer: mpich_noncommutative_reduce_scatter_holes.c
+
+  - id: mvapich_inter_gather_mixes_types
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: [gather, scatter], via: inter, flat: [send, recv, odd_ranks], count: 64.., algorithm: [default, nb]}
+    kinds: [wrong_result, hang]
+    reason: An intercommunicator gather or scatter picks its algorithm by the count and not the size, so sides with different types disagree.
+    reproducer: mpich_inter_gather_mixes_types.c
+
+  - id: mvapich_inter_ibcast
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where:
+      - {collective: bcast, via: inter, form: [nonblocking, persistent], count: 1.., root: 1, ranks: 4..}
+      - {collective: bcast, via: inter, form: [nonblocking, persistent], count: 1.., root: 2..}
+      - {collective: bcast, via: inter, algorithm: nb, count: 1.., root: 1, ranks: 4..}
+      - {collective: bcast, via: inter, algorithm: nb, count: 1.., root: 2..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A nonblocking bcast on an intercommunicator spreads the data from the rank with the root's number, and not from rank 0, which has it.
+    reproducer: mpich_inter_ibcast.c
+
+  - id: mvapich_empty_noncommutative_reduce
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where:
+      - {collective: allreduce, op: user_compose, count: 0, form: blocking, ranks: 2..}
+      - {collective: [reduce, reduce_scatter, reduce_scatter_block], via: inter, op: user_compose, count: 0, form: blocking}
+    kinds: [crash]
+    reason: A blocking reduction of no elements with a non-commutative operation fails an assertion.
+    reproducer: mvapich_empty_noncommutative_reduce.c
+
+  - id: mvapich_concurrent_collectives
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    suite: test_mpi_thread
+    scenario: concurrent
+    where: {form: blocking}
+    kinds: [wrong_result]
+    reason: Collectives that threads run at once, each on its own communicator, get wrong data.
+    reproducer: mvapich_concurrent_collectives.c
+
+  - id: intelmpi_persistent_gather_stale
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where:
+      - {collective: gather, form: persistent, in_place: false, count: 1..}
+      - {collective: gather, form: persistent, in_place: true, ranks: 2.., bytes: 1..1Ki}
+      - {collective: allgather, form: persistent, via: inter, count: 1..}
+    kinds: [wrong_result]
+    reason: A persistent gather, also within an intercommunicator's allgather, sends the data that the source held at init.
+    reproducer: mpich_persistent_gather_stale.c
+
+  - id: intelmpi_persistent_allgather
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {collective: allgather, form: persistent, via: default, ranks: [1, 2, 4, 8, 16]}
+    kinds: [wrong_result, error_status, crash, out_of_bounds, hang]
+    reason: A persistent allgather on a power of two of ranks goes wrong when it is started again.
+    reproducer: mpich_persistent_allgather.c
+
+  - id: intelmpi_in_place_ialltoallw
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    suite: test_mpi_alltoallw
+    where: {in_place: true, form: [nonblocking, persistent], ranks: 2.., count: 1..}
+    kinds: [wrong_result, error_status, crash, out_of_bounds]
+    reason: A nonblocking in-place alltoallw goes wrong when the peers' types differ.
+    reproducer: mpich_in_place_ialltoallw.c
+
+  - id: intelmpi_persistent_scatter
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where:
+      - {collective: scatter, form: persistent, ranks: 2.., count: 1..}
+      - {collective: reduce_scatter_block, via: inter, form: persistent, ranks: 3.., count: 1..}
+    kinds: [wrong_result, error_status, crash, out_of_bounds]
+    reason: A persistent scatter, also within an intercommunicator's reduce_scatter_block, keeps a stale count when it is started again.
+    reproducer: mpich_persistent_scatter.c
+
+  - id: intelmpi_inter_ibcast
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where:
+      - {collective: bcast, via: inter, form: [nonblocking, persistent], count: 1.., root: 1, ranks: 4..}
+      - {collective: bcast, via: inter, form: [nonblocking, persistent], count: 1.., root: 2..}
+      - {collective: bcast, via: inter, algorithm: nb, count: 1.., root: 1, ranks: 4..}
+      - {collective: bcast, via: inter, algorithm: nb, count: 1.., root: 2..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A nonblocking bcast on an intercommunicator spreads the data from the rank with the root's number, and not from rank 0, which has it.
+    reproducer: mpich_inter_ibcast.c
+
+  - id: intelmpi_noncommutative_reduce_scatter_holes
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    suite: [test_mpi_reduce_scatter, test_mpi_reduce_scatter_block]
+    where: {op: user_compose, type: [struct, padded], ranks: [1, 2, 4, 8, 16]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A non-commutative reduce-scatter on a power of two of ranks steps through its buffers by the true extent.
+    reproducer: mpich_noncommutative_reduce_scatter_holes.c
+
+  - id: intelmpi_periodic_neighbours_swapped
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    suite: [test_mpi_neighbor_alltoall, test_mpi_neighbor_alltoallv, test_mpi_neighbor_alltoallw]
+    where:
+      - {topology: ring, ranks: [1, 2]}
+      - {topology: torus, ranks: [1..8, 10, 11, 13, 14]}
+    kinds: [wrong_result]
+    reason: Neighbour alltoalls swap the two blocks of a periodic dimension of size 1 or 2.
+    reproducer: intelmpi_periodic_neighbours_swapped.c
+
+  - id: intelmpi_alltoallv_offset_overflow
+    library: intelmpi
+    from: 2021.17.0
+    fixed_in: 2021.19.0
+    seen_in: [2021.17.0]
+    suite: test_mpi_big_count
+    where:
+      - {collective: alltoallv, form: blocking, in_place: false, type: wide, offset: 2Gi..}
+      - {collective: alltoallv, form: blocking, in_place: false, layout: sparse, width: 64, offset: 2Gi..}
+    kinds: [wrong_result, out_of_bounds, crash]
+    reason: A blocking alltoallv keeps the offset of a block in an int.
+    reproducer: intelmpi_alltoallv_offset_overflow.c
+
+  - id: intelmpi_reduce_ignores_layout
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    suite: test_mpi_reduce
+    where: {form: blocking, op: user_sum, type: [vector, indexed, struct, padded, lower_bound, negative_bound], ranks: 3.., count: 1..}
+    kinds: [wrong_result, out_of_bounds]
+    reason: A blocking reduce with a commutative user operation copies the holes of a type, and ignores its lower bound.
+    reproducer: intelmpi_reduce_ignores_layout.c
+
+  - id: intelmpi_allreduce_negative_bound
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    suite: test_mpi_allreduce
+    where: {form: blocking, op: user_sum, type: [lower_bound, negative_bound], ranks: 2.., count: 256..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: A large blocking allreduce corrupts the heap for a type with a lower bound.
+    reproducer: intelmpi_allreduce_negative_bound.c
+
+  - id: intelmpi_concurrent_bcast
+    library: intelmpi
+    from: 2021.17.0
+    fixed_in: 2021.19.0
+    seen_in: [2021.17.0]
+    suite: test_mpi_thread
+    scenario: concurrent
+    where: {collective: bcast, form: blocking}
+    kinds: [wrong_result]
+    reason: Bcasts that threads run at once, each on its own communicator, get wrong data.
+    reproducer: intelmpi_concurrent_bcast.c
+
+  - id: mvapich_brucks_lower_bound
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: [allgather, allgatherv, alltoall], algorithm: [k_brucks, tsp_brucks], type: [lower_bound, negative_bound]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The radix-k Bruck algorithms corrupt the heap for a type with a lower bound.
+    reproducer: mpich_brucks_lower_bound.c
+
+  - id: mvapich_tsp_exchange_lower_bound
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where:
+      - {collective: [allgather, allgatherv, alltoall], algorithm: tsp_ring, type: [lower_bound, negative_bound]}
+      - {collective: alltoall, algorithm: tsp_scattered, type: [lower_bound, negative_bound]}
+      - {collective: [alltoallv, alltoallw], algorithm: tsp_inplace, type: [lower_bound, negative_bound]}
+      - {collective: [gather, scatter], algorithm: tsp_tree, type: [lower_bound, negative_bound]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The tsp algorithms that move data through a scratch buffer corrupt the heap for a type with a lower bound.
+    reproducer: mpich_tsp_exchange_lower_bound.c
+
+  - id: mvapich_tsp_reduction_lower_bound
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where:
+      - {collective: allreduce, algorithm: [tsp_recexch_single_buffer, tsp_recexch_multiple_buffer, tsp_recexch_reduce_scatter_recexch_allgatherv, tsp_ring], type: [lower_bound, negative_bound]}
+      - {collective: [reduce_scatter, reduce_scatter_block], algorithm: tsp_recexch, type: [lower_bound, negative_bound]}
+      - {collective: scan, algorithm: tsp_recursive_doubling, type: [lower_bound, negative_bound]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The tsp reductions corrupt the heap for a type with a lower bound.
+    reproducer: mpich_tsp_reduction_lower_bound.c
+
+  - id: mvapich_forced_allreduce_lower_bound
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: allreduce, algorithm: [tree, ring, recexch, k_reduce_scatter_allgather], type: [lower_bound, negative_bound]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The tree, ring and recursive-exchange allreduce corrupt the heap for a type with a lower bound.
+    reproducer: mpich_forced_allreduce_lower_bound.c
+
+  - id: mvapich_recexch_allgather_mixes_types
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where:
+      - {collective: allgather, algorithm: [recexch_doubling, recexch_halving, tsp_recexch_doubling, tsp_recexch_halving], flat: [send, recv], in_place: false, type: [vector, padded, lower_bound, negative_bound], count: 1..}
+      - {collective: allgatherv, algorithm: [tsp_recexch_doubling, tsp_recexch_halving], flat: [send, recv], in_place: false, type: [vector, padded, lower_bound, negative_bound], layout: [packed, uneven, empty]}
+    kinds: [wrong_result, out_of_bounds, crash]
+    reason: The recursive-exchange allgather(v) reads the source with the receive type.
+    reproducer: mpich_recexch_allgather_mixes_types.c
+
+  - id: mvapich_brucks_allgatherv_displacements
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: allgatherv, algorithm: tsp_brucks, layout: [gaps, reversed], count: 1..}
+    kinds: [wrong_result, out_of_bounds, crash]
+    reason: The tsp_brucks allgatherv ignores its displacements.
+    reproducer: mpich_brucks_allgatherv_displacements.c
+
+  - id: mvapich_brucks_alltoall_mixes_types
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: alltoall, algorithm: [k_brucks, tsp_brucks], flat: odd_ranks, type: [vector, padded, lower_bound, negative_bound], ranks: 2.., count: 1..}
+    kinds: [wrong_result]
+    reason: The radix-k Bruck alltoall sends the holes of a type, so ranks with different types disagree.
+    reproducer: mpich_brucks_alltoall_mixes_types.c
+
+  - id: mvapich_ring_alltoall_mixes_types
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: alltoall, algorithm: tsp_ring, flat: [send, recv], in_place: false, type: [vector, padded, lower_bound, negative_bound], count: 1..}
+    kinds: [wrong_result, out_of_bounds]
+    reason: The tsp_ring alltoall misplaces blocks when its send and receive types differ in extent.
+    reproducer: mpich_ring_alltoall_mixes_types.c
+
+  - id: mvapich_recexch_barrier_leaves_early
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: barrier, algorithm: tsp_recexch, ranks: 5..}
+    kinds: [contract]
+    reason: The tsp_recexch barrier can complete before every rank has entered, where the ranks are no power of its radix.
+    reproducer: mpich_recexch_barrier_leaves_early.c
+
+  - id: mvapich_scatterv_ibcast_root
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: bcast, algorithm: [tsp_scatterv_recexch_allgatherv, tsp_scatterv_ring_allgatherv], root: 1.., count: 1..}
+    kinds: [error_status, wrong_result, out_of_bounds, crash]
+    reason: The tsp_scatterv bcasts mix up real and root-relative ranks when the root is not 0.
+    reproducer: mpich_scatterv_ibcast_root.c
+
+  - id: mvapich_pipelined_bcast_mixes_types
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: bcast, algorithm: [tsp_tree, tsp_ring, tsp_smp, tree, pipelined_tree], flat: odd_ranks, ranks: 2.., bytes: 384.., tuning: [few_fragments, many_fragments], type: [contiguous, vector, indexed, lower_bound, negative_bound]}
+    kinds: [error_status, wrong_result, hang]
+    reason: A pipelined bcast cuts its data by each rank's own type, so matching signatures of different types disagree.
+    reproducer: mpich_pipelined_bcast_mixes_types.c
+
+  - id: mvapich_tree_igather_one_rank
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: gather, algorithm: tsp_tree, ranks: 1, in_place: false, count: 1..}
+    kinds: [wrong_result]
+    reason: The tsp_tree gather copies nothing on one rank.
+    reproducer: mpich_tree_igather_one_rank.c
+
+  - id: mvapich_noncommutative_reduce_scatter_unchecked
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where:
+      - {collective: reduce_scatter, algorithm: [noncommutative, sched_noncommutative], ranks: 2.., layout: [uneven, empty]}
+      - {collective: reduce_scatter, algorithm: noncommutative, ranks: [3, 5..7]}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The noncommutative reduce_scatter needs equal blocks and a power of two of ranks, but does not fall back without them.
+    reproducer: mpich_noncommutative_reduce_scatter_unchecked.c
+
+  - id: mvapich_recexch_reduce_scatter_one_rank
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: [reduce_scatter, reduce_scatter_block], algorithm: tsp_recexch, ranks: 1, form: persistent}
+    kinds: [crash]
+    reason: A persistent tsp_recexch reduce-scatter crashes on one rank.
+    reproducer: mpich_recexch_reduce_scatter_one_rank.c
+
+  - id: mvapich_sched_auto_fails
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {algorithm: sched_auto}
+    kinds: [crash]
+    reason: With sched_auto asked for by name, a nonblocking collective fails an assertion.
+    reproducer: mpich_sched_auto_does_nothing.c
+
+  - id: intelmpi_allreduce_copies_holes
+    library: intelmpi
+    from: 2021.19.0
+    seen_in: [2021.19.0]
+    suite: test_mpi_allreduce
+    where: {form: blocking, op: user_sum, type: [vector, indexed, struct], ranks: 3.., count: 1..}
+    kinds: [out_of_bounds]
+    reason: A blocking allreduce with a commutative user operation copies the holes of a type.
+    reproducer: intelmpi_allreduce_copies_holes.c
+
+  - id: intelmpi_alltoallv_mixes_types
+    library: intelmpi
+    from: 2021.19.0
+    seen_in: [2021.19.0]
+    suite: test_mpi_alltoallv
+    where: {form: blocking, ranks: 2, flat: odd_ranks, count: 513.., in_place: false}
+    kinds: [hang]
+    reason: A large blocking alltoallv hangs when the ranks have different types of one signature.
+    reproducer: intelmpi_alltoallv_mixes_types.c

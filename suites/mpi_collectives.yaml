@@ -46,6 +46,19 @@ scenarios:
         layout: *layouts
         flat: [none, send, recv, odd_ranks]
         in_flight: [1, 3]
+  # Sizes on both sides of the eager limits. Each transport is a job of its own, which proves that it is used.
+  transports:
+    kind: collective
+    matrix: {collective: all, world: 4, ranks: [2, 3, 4], transport: [ucx, ofi, ob1, tcp]}
+    pairs:
+      - topology: [line, dist_graph]
+        root: [0, last]
+        form: *forms
+        type: [int32, float64, vector, padded]
+        op: [sum, user_compose]
+        count: [1, 0, 257, 4099, 20011]
+        in_place: [false, true]
+        layout: [packed, gaps, uneven]
   large_count_calls:
     kind: collective
     matrix: {collective: all, ranks: 3, form: *forms, type: [int32, padded], op: [sum, user_compose], count: [1, 1023], layout: [packed, gaps], width: 64}

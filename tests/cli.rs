@@ -74,7 +74,10 @@ fn a_report_that_cannot_be_written_is_an_error() {
 #[test]
 fn audit_passes_input_output_and_status_through() {
     let piped = format!("echo through | {COLLCHECK} audit -- sh -c 'cat; exit 7'");
-    assert_eq!(finish(bounded("sh").args(["-c", &piped])).expect(7, &[]).text, "through\n");
+    assert_eq!(
+        finish(bounded("sh").args(["-c", &piped])).expect(7, &[]).text,
+        "through\ncollcheck audit: watched no process that loads UCX, UCC or MPI\n"
+    );
     finish(&mut collcheck(&["audit", "--timeout", "0.2", "--", "sleep", "60"])).expect(137, &["ending sleep"]);
 }
 

@@ -15,7 +15,7 @@ debian_packages() {
 # The releases in tests/real/releases.rs, and Debian's MPICH in their shape, since some defects need its build options.
 every_release() {
     ci/stacks ucc-1.{3.0,4.4,5.0,5.1,6.0,7.0} openmpi-4.1.{1..6} openmpi-5.0.{0,2,3,5,6,7,8,10} \
-        mpich-4.{0.2,0.3,1.1,1.2,2.1,2.2,2.3,3.0,3.1,3.2} mpich-5.0.{0..2}
+        mpich-4.{0.2,0.3,1.1,1.2,2.1,2.2,2.3,3.0,3.1,3.2} mpich-5.0.{0..2} mvapich-4.1 intelmpi-2021.{17,19}.0
     debian_packages mpich libmpich-dev
     mkdir -p .stacks/debian-mpich/{bin,lib}
     ln -sfn /usr/bin/mpiexec.mpich .stacks/debian-mpich/bin/mpiexec

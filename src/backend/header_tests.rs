@@ -6,8 +6,9 @@ use std::process::Command;
 
 use strum::VariantArray;
 
+use super::mpi::sys::Abi;
 use super::{mpi, ucc, ucp};
-use crate::case::{Api, Element};
+use crate::case::{Api, Collective, Element, Form, Params, ThreadMode};
 use crate::oracle::mpi_type_name;
 
 /// A C expression, and the value that collcheck assumes for it.
@@ -144,33 +145,80 @@ fn ucp_matches_its_headers() {
     ["ucx-1.12.1", "reference"].iter().for_each(|stack| verify(stack, "ucp/api/ucp.h", "ucp", &claims));
 }
 
+/// The C types of each function, which are compared with those of the header's own declaration.
+fn mpi_signatures() -> Vec<(String, Vec<String>)> {
+    let mut signatures = mpi::sys::Calls::signatures();
+    for &collective in Collective::VARIANTS.iter().filter(|it| it.exists_in(Api::Mpi)) {
+        for (&form, width) in Form::VARIANTS.iter().flat_map(|form| [(form, 32), (form, 64)]) {
+            let params = Params { collective, form, width, ..Params::DEFAULT };
+            let arguments = mpi::collectives::arguments(&params, <_>::default()).unwrap();
+            let exists = width == 32 || collective.carries_data();
+            signatures.extend(exists.then(|| (mpi::collectives::function_name(&params), arguments.signature(form))));
+        }
+    }
+    signatures
+}
+
+fn mpi_claims(abi: Abi, has: fn(&str) -> bool) -> Vec<Claim> {
+    use mpi::constants::*;
+    let handles = (Constants::handles().into_iter().map(|(name, it)| (name.to_owned(), it)))
+        .chain(OPERATIONS.iter().map(|&(op, it)| (op.to_string(), it)))
+        .chain(DATATYPES.iter().map(|&(element, it)| (mpi_type_name(element), it)));
+    let handles = handles.map(|(name, Predefined(symbol, mpich, standard))| {
+        (name, [format!("&{symbol}"), (mpich as i32).to_string(), standard.to_string()][abi as usize].clone())
+    });
+    let numbers = Constants::numbers(abi).into_iter().map(|(name, value)| (name.to_owned(), value.to_string()));
+    let levels = ThreadMode::VARIANTS.iter().map(|&it| (format!("thread_{it}"), thread_level(it, abi).to_string()));
+    let mut claims: Vec<Claim> = handles
+        .chain(numbers)
+        .chain(levels)
+        .map(|(name, value)| (format!("MPI_{}", name.to_uppercase()), value))
+        .collect();
+    claims.extend((abi == Abi::Standard).then(|| ("MPI_FILE_NULL".into(), STANDARD_FILE_NULL.0.to_string())));
+    let handle_size = if abi == Abi::Mpich { "4" } else { "8" };
+    let handle_types = ["Comm", "Datatype", "Errhandler", "Group", "Info", "Op", "Request"];
+    claims.extend(handle_types.map(|name| (format!("sizeof(MPI_{name})"), handle_size.into())));
+    claims.extend(["MPI_Aint", "MPI_Count", "MPI_Offset"].map(|name| (format!("sizeof({name})"), "8".into())));
+    claims.extend([
+        ("MPI_BOTTOM".into(), "0".into()),
+        (format!("MPI_MAX_LIBRARY_VERSION_STRING <= {MAX_STRING}"), "1".into()),
+    ]);
+    claims.extend(mpi_signatures().into_iter().filter(|(name, _)| has(name)).map(|(name, types)| {
+        let types = if types.is_empty() { "void".into() } else { types.join(", ") };
+        (format!("__builtin_types_compatible_p(__typeof__({name}), int ({types}))"), "1".into())
+    }));
+    claims
+}
+
+fn before_mpi_5(function: &str) -> bool {
+    function != "MPI_Abi_get_version"
+}
+
+fn without_large_counts(function: &str) -> bool {
+    before_mpi_5(function) && !function.ends_with("_c")
+}
+
+fn before_mpi_4(function: &str) -> bool {
+    without_large_counts(function) && !function.ends_with("_init")
+}
+
 #[test]
 fn the_three_mpi_abis_match_their_headers() {
-    use mpi::sys::*;
-    let builds = [
-        ("openmpi-4.1.6", "mpi", Abi::OpenMpi),
-        ("reference", "mpi", Abi::OpenMpi),
-        ("mpich-4.3.2", "mpi", Abi::Mpich),
-        ("mpich-5.0.2", "mpi", Abi::Mpich),
-        ("mpich-5.0.2", "mpi_abi", Abi::Standard),
-    ];
-    for (stack, library, abi) in builds {
-        let handles = HANDLES.iter().map(|&(name, symbol, mpich, standard)| {
-            (name, [format!("&{symbol}"), (mpich as i32).to_string(), standard.to_string()])
-        });
-        let numbers = NUMBERS.iter().map(|&(name, values)| (name, values.map(|it| it.to_string())));
-        let mut claims: Vec<Claim> = handles
-            .chain(numbers)
-            .map(|(name, values)| (format!("MPI_{name}"), values[abi as usize].clone()))
-            .collect();
-        claims.push(("sizeof(MPI_Request)".into(), if abi == Abi::Mpich { "4" } else { "8" }.into()));
-        claims.extend(["MPI_Aint", "MPI_Count", "MPI_Offset"].map(|name| (format!("sizeof({name})"), "8".into())));
-        claims.extend([
-            ("MPI_BOTTOM".into(), "0".into()),
-            (format!("MPI_MAX_LIBRARY_VERSION_STRING <= {MAX_STRING}"), "1".into()),
-        ]);
-        verify(stack, &format!("{library}.h"), library, &claims);
-    }
-    let predefined = Element::VARIANTS.iter().filter(|it| it.exists_in(Api::Mpi) && !it.is_derived());
-    predefined.for_each(|&element| assert!(HANDLES.iter().any(|row| row.0 == mpi_type_name(element)), "{element}"));
+    verify("openmpi-4.1.6", "mpi.h", "mpi", &mpi_claims(Abi::OpenMpi, before_mpi_4));
+    verify("reference", "mpi.h", "mpi", &mpi_claims(Abi::OpenMpi, without_large_counts));
+    verify("mpich-4.3.2", "mpi.h", "mpi", &mpi_claims(Abi::Mpich, before_mpi_5));
+    verify("mpich-5.0.2", "mpi.h", "mpi", &mpi_claims(Abi::Mpich, |_| true));
+    verify("mpich-5.0.2", "mpi_abi.h", "mpi_abi", &mpi_claims(Abi::Standard, |_| true));
+    let mut predefined = Element::VARIANTS.iter().filter(|it| it.exists_in(Api::Mpi) && !it.is_derived());
+    assert_eq!(predefined.find(|element| !mpi::constants::DATATYPES.iter().any(|row| row.0 == **element)), None);
+}
+
+#[test]
+fn the_products_made_from_mpich_match_their_headers() {
+    verify("mvapich-4.1", "mpi.h", "mpi", &mpi_claims(Abi::Mpich, before_mpi_5));
+    verify("intelmpi-2021.17.0", "mpi.h", "mpi", &mpi_claims(Abi::Mpich, before_mpi_5));
+    let mut claims = mpi_claims(Abi::Standard, |_| true);
+    // The one number in which it departs from the standard, and for which the library is asked.
+    claims.iter_mut().find(|(c, _)| c == "MPI_ERRORS_RETURN").unwrap().0 = "MPI_ERRORS_ABORT".into();
+    verify("intelmpi-2021.17.0", "mpi_abi.h", "mpi_abi", &claims);
 }

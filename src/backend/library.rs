@@ -2,13 +2,17 @@
 
 use std::error::Error;
 use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
+use std::sync::LazyLock;
 
 use libloading::os::unix;
 
 use crate::evidence::{Observation, Step};
+use crate::product::Inside;
 
 /// A library that stays loaded for good, since `dlclose` cannot be trusted with these.
 #[derive(Clone, Copy)]
@@ -55,6 +59,20 @@ impl Library {
             (libc::dladdr(self.address(name)?, &mut info) != 0)
                 .then(|| OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into())
         }
+    }
+}
+
+/// This process, with the symbols of one library.
+pub struct OwnMemory(pub Library);
+
+impl Inside for OwnMemory {
+    fn symbol(&self, name: &str) -> Option<usize> {
+        self.0.address(name).map(|it| it.addr())
+    }
+
+    fn read(&self, address: usize, bytes: &mut [u8]) -> Option<()> {
+        static MEMORY: LazyLock<Option<File>> = LazyLock::new(|| File::open("/proc/self/mem").ok());
+        MEMORY.as_ref()?.read_exact_at(bytes, address as u64).ok()
     }
 }
 

@@ -15,7 +15,7 @@ use std::ffi::c_void;
 use std::marker::PhantomData;
 
 pub(crate) use library::functions;
-pub use library::{Library, printed};
+pub use library::{Library, OwnMemory, printed};
 
 use crate::case::{Memory, Params};
 use crate::evidence::Step;

@@ -1,5 +1,6 @@
 //! The vocabulary that every other module shares. [`Case`] is one point of a scenario's matrix.
 
+mod algorithm;
 mod collective;
 mod element;
 mod params;
@@ -10,6 +11,7 @@ mod version;
 use std::fmt;
 use std::sync::Arc;
 
+pub use algorithm::{Algorithm, Algorithms};
 pub use collective::{Collective, Flow};
 pub use element::{Element, Float, Number, Op};
 pub use params::{Key, Params};

@@ -68,8 +68,6 @@ pub(crate) use words;
 words! {
     Api { Ucp, Ucc, Mpi }
 
-    Product { Ucx, Ucc, Openmpi, Mpich }
-
     JobKind { Process, Threads }
 
     Form { Blocking, Nonblocking, Persistent }

@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 use super::print;
 use super::stack_args::{JobArgs, StackArgs};
 use crate::case::{Api, Settings, human_size};
+use crate::evidence::{Names, Parts};
 use crate::report::printable;
 use crate::runner::{Findings, Site, Wishes};
 use crate::stack::compat::Verdict;
-use crate::stack::{audit, companions, elf, folder, plugins, settings, ucc_links};
+use crate::stack::{audit, companions, elf, plugins, settings, ucc_links};
 use crate::template::render;
 
 #[derive(clap::Args)]
@@ -31,37 +32,30 @@ fn text(path: &Path) -> String {
 
 fn library(site: &Site, findings: &Findings, api: Api) -> Option<Value> {
     let (library, facts) = (site.stack.library(api)?, findings.facts.get(&api));
-    let (role, plugin_folder) = match api {
-        Api::Ucp => ("ucx", "ucx"),
-        Api::Ucc => ("ucc", "ucc"),
-        Api::Mpi => ("mpi", "openmpi"),
-    };
-    let home = folder(facts.map_or(&library.path, |it| &it.implementation));
-    let plugins = plugins(&home.join(plugin_folder));
+    let (role, product) = (api.role(), site.product(api));
+    let host = facts.map_or(&library.path, |it| &it.implementation);
+    let plugins = product.map(|it| plugins(it, host)).unwrap_or_default();
     let unlinked = if api == Api::Ucc { ucc_links::missing(&library.path) } else { Vec::new() };
     let unlinked =
         unlinked.into_iter().map(|(plugin, link)| (plugin, format!("UCC looks for {link}, and that link is missing")));
     let problems: Vec<_> = unlinked.chain(facts.iter().flat_map(|it| it.broken_plugins.clone())).collect();
     let problem = |plugin: &Path| problems.iter().find(|(broken, _)| broken == plugin).map(|(_, why)| why);
     let has_cuda = plugins.iter().any(|it| audit::family(it).is_some_and(|name| name.ends_with("_cuda")));
-    // These strings are in the file only if its assertions were compiled in.
-    let assertions = match api {
-        Api::Ucp => Some(elf::contains_text(&library.path, "worker->inprogress++ == 0")),
-        Api::Ucc => Some(elf::contains_text(&library.path, "task->super.status == UCC_OPERATION_INITIALIZED")),
-        Api::Mpi => None,
-    };
+    let assertions = product.and_then(|it| it.assertion).map(|text| elf::contains_text(&library.path, text));
+    let is_launched = api.interface().needs_launcher;
     let parts = site.stack.ucx.iter().filter(|_| api == Api::Ucp).flat_map(|ucx| [&ucx.uct, &ucx.ucs, &ucx.ucm]);
     Some(json!({
         "role": role,
-        "name": facts.map_or(role.into(), |it| it.product.to_string()),
+        "name": facts.map_or(role.into(), |it| it.name.to_string()),
         "path": text(&library.path),
         "version": facts.map(|it| it.version.to_string()),
         "found": library.origin,
         "tested": !library.dependency,
         "parts": parts.map(|it| text(it)).collect::<Vec<_>>(),
         "abi": facts.and_then(|it| it.abi.as_ref()),
-        "launcher": site.mpiexec().filter(|_| api == Api::Mpi).map(|it| text(&it)),
-        "build": {"assertions": assertions, "multithreading": facts.and_then(|it| it.multithreaded), "cuda": (api != Api::Mpi).then_some(has_cuda)},
+        "has": facts.map(|it| Parts { plugins: Names::new(), ..it.installed.clone() }),
+        "launcher": site.mpiexec().filter(|_| is_launched).map(|it| text(&it)),
+        "build": {"assertions": assertions, "multithreading": facts.and_then(|it| it.multithreaded), "cuda": (!is_launched).then_some(has_cuda)},
         "plugins": plugins.iter().map(|it| json!({"path": text(it), "problem": problem(it)})).collect::<Vec<_>>(),
     }))
 }
@@ -88,7 +82,7 @@ pub async fn inspect(args: Args) -> Result<u8> {
             (Verdict::Incompatible, "the files fit, but UCC does not start".into());
     }
 
-    let paths: Vec<_> = Api::ALL.iter().filter_map(|&api| Some(site.stack.library(api)?.path.as_path())).collect();
+    let files = |api| Some(companions::configuration_files(site.product(api)?, &site.stack.library(api)?.path));
     let host = &site.host;
     let mut variables = settings::of_user();
     variables.extend(
@@ -102,7 +96,7 @@ pub async fn inspect(args: Args) -> Result<u8> {
             "built_with_ucx": it.built_with.map(|it| format!("{}.{}", it.0, it.1)),
             "explanation": site.explain_versions(&findings),
         })),
-        "configuration_files": companions::configuration_files(&paths).iter().map(|it| text(it)).collect::<Vec<_>>(),
+        "configuration_files": Api::ALL.into_iter().filter_map(files).flatten().map(|it| text(&it)).collect::<Vec<_>>(),
         "variables": variables,
         "settings": apis.iter().flat_map(|&api| site.own_settings(api)).collect::<Settings>(),
         "environment": host,

@@ -6,8 +6,8 @@ use indexmap::{IndexMap, IndexSet};
 use super::print_with;
 use super::select_args::SelectArgs;
 use super::stack_args::{JobArgs, StackArgs};
+use crate::case::Algorithms;
 use crate::case::{Api, Case};
-use crate::suite::Algorithms;
 
 #[derive(clap::Args)]
 pub struct Args {

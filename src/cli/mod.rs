@@ -28,7 +28,7 @@ const SUCCESS: u8 = 0;
 const FINDING: u8 = 1;
 const CANNOT_RUN: u8 = 2;
 
-/// Tests an installed UCX, UCC, Open MPI or MPICH, and says what exactly is wrong with it.
+/// Tests an installed UCX, UCC or MPI, and says what exactly is wrong with it.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, args_override_self = true, max_term_width = 120)]
 #[command(

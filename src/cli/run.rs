@@ -12,11 +12,11 @@ use super::report::ReportArgs;
 use super::select_args::{Choice, SelectArgs};
 use super::stack_args::{JobArgs, StackArgs, lasting};
 use super::{FINDING, SUCCESS, interruptible, list};
-use crate::case::{Api, Case};
+use crate::case::{Algorithms, Api, Case};
 use crate::report::{CaseEvent, Console, Digest, EndEvent, Event, Invocation, ReportFiles, RunEvent};
 use crate::runner::{Findings, Policy, Run, Site};
 use crate::stack::settings;
-use crate::suite::{Algorithms, Explorer, KnownDefects};
+use crate::suite::{Explorer, KnownDefects};
 use crate::verdict::Record;
 
 #[derive(Clone, clap::Args)]
@@ -216,7 +216,10 @@ async fn execute(
     reporter.borrow_mut().emit(Event::Run(begin))?;
 
     let rerun = args.verdict.rerun(&args.stack, choice, &args.jobs);
+    let emit_jobs =
+        || site.ended_jobs.take().into_iter().try_for_each(|job| reporter.borrow_mut().emit(Event::Job(job)));
     let mut sink = |record: Record, took| {
+        emit_jobs()?;
         let (case, mut reporter) = (CaseEvent::of(record, took, &rerun), reporter.borrow_mut());
         let stop = args.gtest.fail_fast && reporter.digest.counts_as_failure(case.outcome);
         reporter.emit(Event::Case(case)).and_then(|()| if stop { bail!(FailFast) } else { Ok(()) })
@@ -230,6 +233,7 @@ async fn execute(
         None => repeat(&run, cases, &args.gtest).await,
     };
     ran.or_else(|error| error.downcast::<FailFast>().map(drop))?;
+    emit_jobs()?;
     let mut reporter = reporter.borrow_mut();
     let end = EndEvent { outdated: run.outdated_defects(), ..reporter.digest.totals.clone() };
     reporter.emit(Event::End(end))

@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::rerun::Earlier;
 use super::stack_args::{quoted, variable};
-use crate::case::{Api, Case, Field, Profile};
+use crate::case::{Algorithms, Api, Case, Field, Profile};
 use crate::report::Digest;
 use crate::runner::Wishes;
-use crate::suite::{Algorithms, Condition, Filter, Selection, Shard, Suites};
+use crate::suite::{Condition, Filter, Selection, Shard, Suites};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Selection")]

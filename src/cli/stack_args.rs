@@ -28,7 +28,7 @@ pub struct StackArgs {
     /// The same for UCC [env: COLLCHECK_UCC]
     #[arg(long, value_name = "PATH")]
     pub ucc: Option<PathBuf>,
-    /// The same for Open MPI or MPICH [env: COLLCHECK_MPI]
+    /// The same for an MPI [env: COLLCHECK_MPI]
     #[arg(long, value_name = "PATH")]
     pub mpi: Option<PathBuf>,
 }

@@ -4,6 +4,7 @@
 //! files, and is only ever shown.
 
 mod observation;
+mod parts;
 mod phase;
 
 use std::cmp::Reverse;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use observation::{Breach, Exit, GuardHit, Mismatch, Observation, Place};
+pub use parts::{Names, Parts, names};
 pub use phase::Phase;
 
 use crate::case::{Case, FailureKind};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Phase;
+use super::{Parts, Phase};
 use crate::case::{Collective, FailureKind, ThreadMode};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -185,6 +185,11 @@ pub enum Breach {
     },
     UnknownSettingAccepted {
         call: String,
+    },
+    /// The job was to use this transport, and its messages went another way.
+    TransportUnused {
+        asked: String,
+        used: Box<Parts>,
     },
     /// The monitor missed the misuse that the control commits.
     MisuseUnseen,

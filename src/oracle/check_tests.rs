@@ -116,6 +116,20 @@ fn a_mismatch_tells_what_was_never_written_and_where_the_bytes_went() {
     let moved = sound.mismatch(|data| data[..32].rotate_right(16));
     assert_eq!((moved.unwritten, moved.expected_at, moved.element), (false, Some(16), 0));
     assert_eq!(moved.expected, show(Element::Int32, &sound.memory[GUARD..][..4]));
+    assert_eq!(unwritten.expected, show(Element::Int32, &sound.memory[GUARD..][4..8]));
+}
+
+#[test]
+fn no_two_buffers_of_128_ranks_have_the_same_filler() {
+    let region = Sound::new("collective=allgather", false).image.region().clone();
+    let buffers = (0..128).flat_map(|rank| [(rank, false), (rank, true)]);
+    let fillers = buffers.map(|(rank, is_source)| Image::new(region.clone(), rank, is_source).filler());
+    assert_eq!(fillers.collect::<std::collections::BTreeSet<_>>().len(), 256);
+}
+
+#[test]
+fn a_buffer_without_its_rear_guard_ends_with_its_data() {
+    assert_eq!(Sound::new("collective=bcast count=5", false).image.without_rear_guard().len(), GUARD + 20);
 }
 
 #[test]
@@ -178,4 +192,27 @@ fn a_lone_logical_contribution_may_become_one_and_no_other_value_may() {
     };
     assert_eq!([0, 1, 2].map(|value| with("op=lor", value)), [false, true, false]);
     assert!(!with("op=bor", 1));
+}
+
+#[test]
+fn a_derived_type_holds_the_words_of_its_flat_form_in_order() {
+    let [derived, flat] =
+        ["none", "recv"].map(|it| Sound::new(&format!("collective=bcast type=vector count=5 flat={it}"), false));
+    let words = (0..5).flat_map(|element| [0, 1, 3, 4].map(|word| GUARD + 20 * element + 4 * word));
+    let packed: Vec<u8> = words.flat_map(|at| derived.memory[at..at + 4].to_vec()).collect();
+    assert_eq!(packed, flat.memory[GUARD..][..80]);
+}
+
+#[test]
+fn the_result_of_one_round_is_wrong_in_the_next() {
+    let sound = Sound::new("collective=bcast count=8", false);
+    let pattern = Pattern::new(&sound.tiles, &sound.params, 77);
+    assert_eq!([0, 1, 2].map(|round| sound.image.check(&sound.memory, &pattern.round(round), round).len()), [0, 1, 1]);
+}
+
+#[test]
+fn the_two_parts_of_a_complex_input_differ() {
+    let sound = Sound::new("collective=allreduce type=float32_complex count=64", true);
+    let equal = sound.memory[GUARD..].chunks(8).take(64).filter(|it| it[..4] == it[4..]);
+    assert!(equal.count() < 32);
 }

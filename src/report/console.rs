@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::digest::{Digest, StackDigest};
 use super::event::{CaseEvent, Event, Outcome};
+use super::exercised::Exercise;
 use super::printable;
 use crate::case::FailureKind;
 
@@ -16,6 +17,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(15);
 /// Failures of one suite and kind that are shown as they come. The summary speaks for the rest.
 const SHOWN_FAILURES: u32 = 1;
 const SHOWN_SKIP_REASONS: usize = 12;
+const SHOWN_PARTS: usize = 8;
 
 #[derive(Clone, Copy, Default)]
 pub struct Style {
@@ -136,6 +138,13 @@ impl<W: Write> Console<W> {
             text += &self.findings(digest, stack);
         }
         text += "\n";
+        for exercise in digest.stacks().filter(|_| !self.style.brief).flat_map(StackDigest::exercises) {
+            let Exercise { library, used, unused, .. } = exercise;
+            text.extend((!used.is_empty()).then(|| printable(&format!("{library} used: {used:#.SHOWN_PARTS$}\n"))));
+            text.extend(
+                (!unused.is_empty()).then(|| printable(&format!("{library} left idle: {unused:.SHOWN_PARTS$}\n"))),
+            );
+        }
         let mut skips: Vec<_> = digest.skips.iter().filter(|_| !self.style.brief).collect();
         skips.sort_by_key(|(_, count)| u64::MAX - **count);
         let (shown, rest) = skips.split_at(skips.len().min(SHOWN_SKIP_REASONS));

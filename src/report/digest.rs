@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::coverage::{self, Part};
 use super::event::{CaseEvent, EndEvent, Event, LibraryInfo, Outcome, RunEvent};
+use super::exercised::Usage;
 use super::failure::{FailedCase, ParamPool};
 use super::printable;
 
@@ -68,6 +69,7 @@ pub struct StackDigest {
     pub conditions: IndexSet<Conditions>,
     pub totals: EndEvent,
     pub suites: BTreeMap<String, SuiteDigest>,
+    pub usage: Usage,
 }
 
 #[derive(Default)]
@@ -155,6 +157,7 @@ impl Digest {
         match event {
             Event::Run(run) => self.add_run(run),
             Event::Case(case) => self.add_case(case),
+            Event::Job(job) => self.stacks.entry(self.latest_label.clone()).or_default().usage.add(job),
             Event::End(end) => {
                 for (id, cases) in &end.outdated {
                     let sum = self.totals.outdated.entry(id.clone()).or_default();

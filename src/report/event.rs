@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::case::{Case, FailureKind, words};
-use crate::evidence::Finding;
+use crate::case::{Api, Case, FailureKind, Label, words};
+use crate::evidence::{Finding, Parts};
 
 pub const FORMAT: u32 = 1;
 
@@ -34,6 +34,7 @@ pub enum Cause {
 pub enum Event {
     Run(RunEvent),
     Case(CaseEvent),
+    Job(JobEvent),
     End(EndEvent),
     /// An event of a later release.
     #[serde(other)]
@@ -73,12 +74,31 @@ pub struct Invocation {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LibraryInfo {
-    /// `ucx`, `ucc`, `openmpi` or `mpich`.
+    /// The product's, such as `openmpi`, or an unknown MPI's own.
     pub name: String,
     pub path: String,
     /// `unknown` for a library that does not load.
     pub version: String,
     pub found: String,
+    #[serde(skip_serializing_if = "Parts::is_empty")]
+    pub installed: Parts,
+}
+
+/// A job that has ended.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct JobEvent {
+    pub api: String,
+    pub world: u32,
+    /// The one that its cases asked for.
+    pub transport: String,
+    pub used: Parts,
+}
+
+impl JobEvent {
+    pub fn new(api: Api, world: u32, transport: Label) -> Self {
+        JobEvent { api: api.to_string(), world, transport: transport.to_string(), used: Parts::default() }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

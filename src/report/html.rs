@@ -53,6 +53,9 @@ fn section(digest: &Digest, stack: &StackDigest, details: &mut Vec<Value>) -> Va
         "versions": stack.versions,
         "libraries": stack.libraries,
         "conditions": stack.conditions,
+        "exercises": Vec::from_iter(stack.exercises().map(|it| {
+            json!({"library": it.library, "used": format!("{:#}", it.used), "unused": it.unused.to_string()})
+        })),
         "totals": stack.totals.to_string(),
         "mood": mood(&stack.totals, findings.iter().any(|finding| finding.fails)),
         "findings": &findings[..findings.len().min(MOST_FINDINGS)],

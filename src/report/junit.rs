@@ -159,7 +159,16 @@ impl TestSuite<'_> {
             [(format!("{role}.version"), it.version.clone()), (format!("{role}.path"), it.path.clone())]
         });
         let seeds: BTreeSet<_> = self.stack.conditions.iter().map(|it| it.seed).collect();
-        libraries.chain(seeds.iter().map(|seed| ("seed".into(), seed.to_string()))).collect()
+        let parts = self.stack.exercises().flat_map(|it| {
+            [
+                (format!("{}.used", it.role), format!("{:#}", it.used)),
+                (format!("{}.unused", it.role), it.unused.to_string()),
+            ]
+        });
+        libraries
+            .chain(parts.filter(|(_, text)| !text.is_empty()))
+            .chain(seeds.iter().map(|seed| ("seed".into(), seed.to_string())))
+            .collect()
     }
 
     fn write(&self, writer: &mut Writer<impl Write>, digest: &Digest, economy: Economy) -> io::Result<()> {

@@ -10,15 +10,15 @@ use super::digest::{Digest, StackDigest};
 use super::event::{LibraryInfo, Outcome, split_name};
 use super::findings::{Finding, distinct};
 use super::printable;
-use crate::case::{Api, Field, Product, Version};
+use crate::case::{Api, Field, Label, Version};
 use crate::suite::MAX_FILE_MIB;
 
 /// A library that did not load has none.
-fn release(library: &LibraryInfo) -> Option<(Product, Version)> {
-    Product::read(&library.name).ok().zip(Version::read(&library.version).ok())
+fn release(library: &LibraryInfo) -> Option<(Label, Version)> {
+    Label::read(&library.name).ok().zip(Version::read(&library.version).ok())
 }
 
-fn release_under_test(stack: &StackDigest, finding: &Finding) -> Option<(Product, Version)> {
+fn release_under_test(stack: &StackDigest, finding: &Finding) -> Option<(Label, Version)> {
     release(stack.libraries.get(finding.cases.first()?.event.api.parse::<Api>().ok()?.role())?)
 }
 
@@ -27,7 +27,7 @@ fn entry(
     out: &mut Vec<u8>,
     number: usize,
     finding: &Finding,
-    (product, version): (Product, Version),
+    (product, version): (Label, Version),
     digest: &Digest,
 ) -> Result<()> {
     writeln!(out, "  - id: {}", json!(format!("{}_{number}", printable(split_name(finding.example).0))))?;

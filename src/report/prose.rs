@@ -109,6 +109,10 @@ impl Display for Breach {
             NoBarrier { offered } => format!("the library's attributes offer only {offered:?}"),
             SettingNotPrinted { setting, printed } => format!("the printed configuration lacks `{setting}`:\n{printed}"),
             UnknownSettingAccepted { call } => format!("{call} accepted an unknown setting"),
+            TransportUnused { asked, used } if used.is_empty() => {
+                format!("the transport {asked} was asked for, and no message was seen on it")
+            }
+            TransportUnused { asked, used } => format!("the transport {asked} was asked for, and the job used {used}"),
             MisuseUnseen => "the monitor did not see a SINGLE context being used from a second thread".into(),
             MisuseTolerated => "this UCX has assertions, but did not abort when a SINGLE context was misused".into(),
         })
@@ -248,6 +252,21 @@ impl Display for Failure {
         });
         lines.extend(scene.versions.iter().map(|it| format!("judged by their files, UCC and UCX are {it}")));
         out.write_str(&lines.join("\n"))
+    }
+}
+
+/// Such as `messaging ob1; transports sm, tcp`. A precision limits the names of each kind. `#` is for parts in use, where all
+/// that is known of a plugin is that it was loaded.
+impl fmt::Display for Parts {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let most = out.precision().unwrap_or(usize::MAX);
+        let kinds = self.by_kind().map(|(kind, names)| {
+            let shown = Vec::from_iter(names.iter().take(most).map(String::as_str)).join(", ");
+            let rest = if names.len() > most { format!(" and {} more", names.len() - most) } else { String::new() };
+            let loaded = if kind == "plugins" && out.alternate() { "loaded " } else { "" };
+            format!("{loaded}{kind} {shown}{rest}")
+        });
+        out.write_str(&kinds.collect::<Vec<_>>().join("; "))
     }
 }
 

@@ -10,13 +10,11 @@ use super::job::Job;
 use super::launch::Launcher;
 use super::plan::JobSpec;
 use super::site::Site;
-use crate::case::{Api, Case, FailureKind, Kind, Version};
+use crate::case::{Algorithms, Api, Case, FailureKind, Kind, Version};
 use crate::evidence::{Attempt, Failure, Halt, Observation};
 use crate::protocol::{Facts, Inquiry, Purpose};
 use crate::report::LibraryInfo;
-use crate::stack::catalogue;
 use crate::stack::compat::{self, Compatibility, Verdict};
-use crate::suite::Algorithms;
 use crate::verdict::Check;
 
 /// What a command wants to know beyond whether the libraries load.
@@ -131,8 +129,7 @@ impl Site {
                 }
             }
         }
-        findings.algorithms.0 =
-            findings.facts.values().flat_map(|it| catalogue::algorithms(it.product, &it.variables)).collect();
+        findings.algorithms.0 = findings.facts.values().flat_map(|it| (it.product.algorithms)(&it.variables)).collect();
         findings.no_gpu = findings.facts.get(&Api::Ucc).and_then(|facts| facts.no_gpu.clone());
         if let Some(facts) = findings.facts.get(&Api::Mpi) {
             let _ = self.mpi.set((facts.product, facts.implementation.clone()));
@@ -159,8 +156,11 @@ impl Site {
         wishes: &Wishes,
         first: Option<&Case>,
     ) -> (Findings, Option<HeadStart<'_>>) {
-        // The launcher of a library that wraps another is found only by the probe.
-        let can_launch = |case: &Case| case.api() != Api::Mpi || self.mpiexec().is_some();
+        // Only the probe finds the product and the launcher behind a wrapper, and the transports of an MPI.
+        let can_launch = |case: &Case| {
+            let is_known = || self.product(case.api()).is_some() && self.mpiexec().is_some();
+            !case.api().interface().needs_launcher || (is_known() && !case.params.transport.is_set())
+        };
         let spec = first.filter(|case| self.options.cluster.is_none() && !case.params.needs_gpu() && can_launch(case));
         let spec = spec.and_then(|case| self.place(case, &Findings::default()).ok()).map(|(spec, _)| spec);
         let start = async { Some((spec.clone()?, Job::start(self, spec.as_ref()?).await)) };
@@ -200,10 +200,16 @@ impl Site {
             let role = api.role();
             let (library, facts) = (self.stack.library(api)?, findings.facts.get(&api));
             let (name, version) =
-                facts.map_or((role.into(), "unknown".into()), |it| (it.product.to_string(), it.version.to_string()));
+                facts.map_or((role.into(), "unknown".into()), |it| (it.name.to_string(), it.version.to_string()));
             Some((
                 role.into(),
-                LibraryInfo { name, version, path: library.path.display().to_string(), found: library.origin.clone() },
+                LibraryInfo {
+                    name,
+                    version,
+                    path: library.path.display().to_string(),
+                    found: library.origin.clone(),
+                    installed: facts.map(|it| it.installed.clone()).unwrap_or_default(),
+                },
             ))
         });
         described.collect()
@@ -236,7 +242,7 @@ impl Site {
         let account = format!(
             "host {host} has another stack than {usual_host}: {} differs ({} {} against {})",
             file.unwrap_or_default(),
-            odd.product,
+            odd.name,
             odd.version,
             usual.version
         );

@@ -11,11 +11,11 @@ use anyhow::{Context, Result, ensure};
 use nix::sys::signal::Signal;
 
 use super::channels::Channels;
-use super::leftovers::{SHM, Scratch};
+use super::leftovers::Scratch;
 use super::plan::JobSpec;
 use super::site::Site;
-use crate::case::{Api, JobKind, Product};
-use crate::protocol::{ADDRESS_VARIABLE, INDEX_VARIABLE, Purpose, SCRATCH_VARIABLE, SECRET_VARIABLE, Setup};
+use crate::case::JobKind;
+use crate::protocol::{ADDRESS_VARIABLE, INDEX_VARIABLE, Purpose, SCRATCH_VARIABLE, SECRET_VARIABLE, SHM, Setup};
 use crate::stack::settings::heap_checks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -75,18 +75,16 @@ impl Site {
     }
 
     pub(super) fn has_launcher(&self, spec: &JobSpec) -> bool {
-        self.cluster_for(spec).is_some() || (spec.api == Api::Mpi && !matches!(spec.purpose, Purpose::Probe(_)))
+        self.cluster_for(spec).is_some()
+            || (spec.api.interface().needs_launcher && !matches!(spec.purpose, Purpose::Probe(_)))
     }
 
     pub(super) fn launch(&self, spec: &JobSpec, setup: &Setup, channels: &mut Channels) -> Result<Launched> {
         let cluster = self.cluster_for(spec);
         let indirect = self.has_launcher(spec);
-        let staged_mpi = self
-            .stack
-            .mpi
-            .as_ref()
-            .filter(|mpi| mpi.staged && spec.api == Api::Mpi)
-            .map(|it| crate::stack::folder(&it.path));
+        let is_launched = spec.api.interface().needs_launcher;
+        let staged = self.stack.library(spec.api).filter(|it| it.staged && is_launched);
+        let staged_mpi = staged.map(|it| crate::stack::folder(&it.path));
 
         // These have to be in place when a worker starts. Its other settings reach it over its lifeline.
         let mut variables =
@@ -116,8 +114,8 @@ impl Site {
         if cluster.is_none()
             && let Ok(segments) = Scratch::within(Path::new(SHM))
         {
-            let of_open_mpi = ["OMPI_MCA_btl_sm_backing_directory", "OMPI_MCA_btl_vader_backing_directory"];
-            let names = of_open_mpi.into_iter().filter(|name| indirect && env::var_os(name).is_none());
+            let names = self.product(spec.api).into_iter().flat_map(|it| it.segment_folder_variables).copied();
+            let names = names.filter(|name| indirect && env::var_os(name).is_none());
             variables.extend(names.chain([SCRATCH_VARIABLE]).map(|name| (name, segments.path().into())));
             scratch.push(segments);
         }
@@ -129,7 +127,7 @@ impl Site {
             let mut command = Command::new(&program);
             if indirect {
                 command = self.launcher(spec, cluster, variables.iter().map(|(name, _)| *name))?;
-                command.envs(&self.launcher_settings).arg(&program).env_remove(INDEX_VARIABLE);
+                command.arg(&program).env_remove(INDEX_VARIABLE);
             } else {
                 command.env(INDEX_VARIABLE, index.to_string());
             }
@@ -155,8 +153,7 @@ impl Site {
         exported: impl Iterator<Item = &'a str>,
     ) -> Result<Command> {
         let (count, hosts) = (spec.processes().to_string(), cluster.map_or(String::new(), |it| it.hosts.join(",")));
-        let mpi = self.mpi.get();
-        let is_mpich = mpi.is_some_and(|(product, _)| *product == Product::Mpich);
+        let family = self.launcher_family().context("the MPI has no launcher")?;
         if let Some(cluster) = cluster.filter(|it| it.launcher == Launcher::Srun) {
             let mut srun = Command::new("srun");
             let nodes = format!("--nodes={}", cluster.size.min(spec.processes()));
@@ -173,8 +170,8 @@ impl Site {
             srun.args((!hosts.is_empty()).then(|| {
                 format!("--nodelist={}", cluster.hosts[..cluster.hosts.len().min(spec.processes() as usize)].join(","))
             }));
-            if spec.api == Api::Mpi && env::var_os("SLURM_MPI_TYPE").is_none() {
-                srun.arg(if is_mpich { "--mpi=pmi2" } else { "--mpi=pmix" });
+            if spec.api.interface().needs_launcher && env::var_os("SLURM_MPI_TYPE").is_none() {
+                srun.arg(format!("--mpi={}", family.slurm_plugin));
             }
             return Ok(srun);
         }
@@ -182,17 +179,12 @@ impl Site {
             self.mpiexec()
                 .context("there is no mpiexec in bin/ beside the MPI library; install it, or give --mpiexec")?,
         );
-        mpiexec.args(["-n", &count]);
+        mpiexec.envs(self.launcher_settings()).args(["-n", &count]);
         if cluster.is_some() {
-            mpiexec.args(if is_mpich { &["-ppn", "1"][..] } else { &["--map-by", "node:OVERSUBSCRIBE"] });
-            mpiexec.args(
-                (!hosts.is_empty())
-                    .then_some([if is_mpich { "-hosts" } else { "--host" }, &hosts])
-                    .into_iter()
-                    .flatten(),
-            );
+            mpiexec.args(family.in_turn);
+            mpiexec.args((!hosts.is_empty()).then_some([family.hosts_flag, &hosts]).into_iter().flatten());
             // Only the names appear here. The values travel inside the launcher's own messages.
-            mpiexec.args(exported.filter(|_| !is_mpich).flat_map(|name| ["-x", name]));
+            mpiexec.args(exported.filter_map(|name| Some([family.export_flag?, name])).flatten());
         }
         Ok(mpiexec)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,8 +10,10 @@ use anyhow::{Context, Result};
 use nix::unistd::{Pid, geteuid};
 use tempfile::TempDir;
 
+use crate::product;
+use crate::protocol::SHM;
+
 const PREFIX: &str = "collcheck-job-";
-pub const SHM: &str = "/dev/shm";
 /// A younger folder may belong to a run that is about to lock it.
 const LEAST_STALE_AGE: Duration = Duration::from_millis(500);
 
@@ -37,11 +39,6 @@ impl Scratch {
     }
 }
 
-/// Links to `file` from a [`Scratch`] folder. It is then removed with that, by this run or by the next.
-pub fn adopt(folder: &Path, file: &Path) {
-    let _ = symlink(file, folder.join(file.file_name().unwrap_or_default()));
-}
-
 impl Drop for Scratch {
     fn drop(&mut self) {
         remove_adopted(self.path());
@@ -55,13 +52,10 @@ fn remove_adopted(folder: &Path) {
 
 /// Whether a library made `file` outside the job's folders, and removes it only on a clean exit.
 fn is_of_a_library(file: &Path) -> bool {
-    let prefixes = match file.parent().and_then(Path::to_str) {
-        Some(SHM) => &["ucx_shm_", "mpich_", "sm_segment", "vader_segment", "psm"][..],
-        // MPICH's launcher ignores TMPDIR, and holds this file open.
-        Some("/tmp") => &["hydra_hwloc_xmlfile_"],
-        _ => &[],
+    let starts_so = |front: &&str| {
+        file.parent() == Path::new(front).parent() && file.as_os_str().as_encoded_bytes().starts_with(front.as_bytes())
     };
-    file.file_name().is_some_and(|name| prefixes.iter().any(|it| name.as_encoded_bytes().starts_with(it.as_bytes())))
+    product::ALL.iter().flat_map(|it| it.leftovers).any(starts_so)
 }
 
 /// Removes the scratch folders of runs that were killed.

@@ -7,8 +7,8 @@ use nix::errno::Errno;
 
 use super::budget::SHM_RESERVE;
 use super::launch::Cluster;
-use super::leftovers::SHM;
 use crate::evidence::Trouble;
+use crate::protocol::SHM;
 
 /// Room for a launcher's session files.
 const TEMPORARY_BYTES: i64 = 8 << 20;
@@ -30,11 +30,13 @@ impl Machine {
 
     /// Never ends. Ranks that start can fill a small /dev/shm, fail and free it again within a few milliseconds.
     pub async fn watch_closely(&self) {
-        while !self.is_roomy {
+        if self.is_roomy {
+            return std::future::pending().await;
+        }
+        loop {
             self.watch();
             tokio::time::sleep(CLOSE_WATCH).await;
         }
-        std::future::pending().await
     }
 
     pub fn watch(&self) {

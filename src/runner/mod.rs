@@ -20,7 +20,6 @@ pub use audit::audit_program;
 pub use budget::BigCountSettings;
 pub use gate::{Findings, Wishes};
 pub use launch::{Cluster, Launcher};
-pub use leftovers::{SHM, adopt};
 pub use run::{Policy, Run};
 pub use shrink::shrink;
 pub use site::{Options, Site};

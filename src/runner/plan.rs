@@ -6,9 +6,9 @@ use super::budget::Need;
 use super::gate::Findings;
 use super::site::Site;
 use crate::case::*;
-use crate::evidence::Skip;
+use crate::evidence::{Parts, Skip};
+use crate::product::{self, Transport};
 use crate::protocol::Purpose;
-use crate::stack::support;
 use crate::verdict::{Quarantine, Subject};
 
 /// All that sets one job apart from another.
@@ -19,6 +19,8 @@ pub struct JobSpec {
     pub job: JobKind,
     pub world: u32,
     pub transport: Label,
+    /// The parts that it must be seen to use.
+    pub required: Parts,
     pub gpu: bool,
     /// Big cases get a job apart, so that the small ones can run beside other jobs.
     pub big: bool,
@@ -34,15 +36,15 @@ impl JobSpec {
             job: JobKind::Process,
             world,
             transport: Label::DEFAULT,
+            required: Parts::default(),
             gpu: false,
             big: false,
             settings: Settings::new(),
         }
     }
 
-    /// The mode that ordinary jobs ask for. An MPI worker has a second thread, its lifeline.
     pub fn usual_session(api: Api) -> Purpose {
-        Purpose::Session(if api == Api::Mpi { ThreadMode::Funneled } else { ThreadMode::Single })
+        Purpose::Session(api.interface().usual_mode)
     }
 
     pub fn processes(&self) -> u32 {
@@ -52,9 +54,7 @@ impl JobSpec {
     /// The job for `case`, or what this stack does not offer for it.
     pub fn of(case: &Case, findings: &Findings) -> Result<Self, String> {
         let (api, kind, params) = (case.api(), case.kind(), &case.params);
-        if let Some(reason) =
-            findings.version(api).filter(|_| api == Api::Ucc).and_then(|it| support::must_skip(it, kind, params))
-        {
+        if let Some(reason) = findings.facts.get(&api).and_then(|it| (it.product.lacks)(it.version, kind, params)) {
             return Err(reason);
         }
         if matches!(kind, Kind::LibConfig | Kind::ContextConfig)
@@ -78,25 +78,39 @@ impl JobSpec {
         };
         let mut settings = case.scenario.env.clone();
         settings.extend(findings.algorithms.settings(api, params)?);
-        settings.extend(match (kind, params.transport.as_str()) {
-            (Kind::OneSided, _) => {
-                Some(("UCC_TL_UCP_TUNE".into(), "alltoall:@onesided:inf#alltoallv:@onesided:inf".into()))
-            }
-            // These only copy memory, and need a transport beside them that carries messages.
-            (_, name @ ("cma" | "knem")) => Some(("UCX_TLS".into(), format!("posix,{name}"))),
-            (_, name) => params.transport.is_set().then(|| ("UCX_TLS".into(), name.into())),
-        });
+        if kind == Kind::OneSided {
+            settings.insert("UCC_TL_UCP_TUNE".into(), "alltoall:@onesided:inf#alltoallv:@onesided:inf".into());
+        }
+        let (forced, required) = transport(case, findings)?.map(|it| (it.settings, it.parts)).unwrap_or_default();
+        settings.extend(forced);
         Ok(JobSpec {
             api,
             purpose,
             job: params.job,
             world: params.world,
             transport: params.transport,
+            required,
             gpu: params.needs_gpu(),
             big: false,
             settings,
         })
     }
+}
+
+/// The transport that `case` asks for, if it does, or why the library does not have it.
+fn transport(case: &Case, findings: &Findings) -> Result<Option<Transport>, String> {
+    let name = case.params.transport;
+    if !name.is_set() {
+        return Ok(None);
+    }
+    let found = match findings.facts.get(&case.api()) {
+        Some(facts) => {
+            (facts.product.transport)(name.as_str()).filter(|it| it.parts.without(&facts.installed).is_empty())
+        }
+        // A library that did not load blocks the case, whatever it has.
+        None => product::of_api(case.api()).find_map(|it| (it.transport)(name.as_str())),
+    };
+    found.map(Some).ok_or_else(|| format!("the library has no transport {name}"))
 }
 
 /// The cases that one job runs, in order, unless it has to be replaced.
@@ -117,7 +131,8 @@ impl Site {
     pub(super) fn place(&self, case: &Case, findings: &Findings) -> Result<(JobSpec, Need), Skip> {
         let (spec, budget) = (JobSpec::of(case, findings).map_err(Skip::NotOffered)?, self.budget.get());
         let need = budget.need(case, &spec);
-        let on_one_host = ["self", "posix", "sysv", "cma", "knem", "xpmem"].contains(&spec.transport.as_str());
+        let on_one_host =
+            transport(case, findings).map_err(Skip::NotOffered)?.is_some_and(|it| !it.reaches_other_hosts);
         match (findings.no_gpu.clone().filter(|_| spec.gpu), budget.objection(case, &need)) {
             (Some(reason), _) => Err(Skip::NoGpu(reason)),
             _ if on_one_host && self.cluster_for(&spec).is_some() => {

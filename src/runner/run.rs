@@ -13,8 +13,9 @@ use super::gate::{Findings, HeadStart};
 use super::job::Job;
 use super::plan::{Batch, JobSpec, Schedule};
 use super::site::Site;
-use crate::case::{Api, Case, Kind, Product, human_size};
+use crate::case::{Api, Case, Kind, human_size};
 use crate::evidence::{Attempt, Halt};
+use crate::product::UCX;
 use crate::protocol::{Purpose, Task};
 use crate::stack::compat::Verdict;
 use crate::stack::elf;
@@ -23,8 +24,6 @@ use crate::verdict::{Action, Check, Group, Ledger, Record, Remark, Report, Rules
 
 /// The time-out of a hang that needs no long proof.
 const HURRIED: Duration = Duration::from_secs(1);
-/// No call tells whether a forced algorithm ran, but MPICH prints this when it has not.
-const MPICH_FALLBACK: &str = "User set collective algorithm is not usable";
 
 pub struct Policy {
     pub known: KnownDefects,
@@ -54,8 +53,8 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn new(site: &'a Site, findings: &'a Findings, policy: &'a Policy, sink: Sink<'a>) -> Result<Self> {
         let affects = |defect: &Defect, api: Api| {
-            let library = if defect.library() == Product::Ucx { Api::Ucp } else { api };
-            findings.facts.get(&library).is_some_and(|it| it.product == defect.library() && defect.affects(it.version))
+            let library = if defect.library.as_str() == UCX.name { UCX.api } else { api };
+            findings.facts.get(&library).is_some_and(|it| it.name == defect.library && defect.affects(it.version))
         };
         let defects = Api::ALL.map(|api| (api, policy.known.defects.iter().filter(|it| affects(it, api)).collect()));
         let ucx = site.stack.ucx.as_ref();
@@ -165,7 +164,8 @@ impl<'a> Run<'a> {
                     let case = group.case(index);
                     let task = Task { kind: case.kind(), params: case.params, salt: case.salt() };
                     let attempt = running.run(task, granted, needs[index].patience(case, timeout(hurried))).await;
-                    let fell_back = !spec.settings.is_empty() && running.output_contains(MPICH_FALLBACK);
+                    let notice = self.site.product(spec.api).and_then(|it| it.fallback_notice);
+                    let fell_back = !spec.settings.is_empty() && notice.is_some_and(|it| running.output_contains(it));
                     (remark, job) = (fell_back.then_some(Remark::FellBack), running.is_alive().then_some(running));
                     attempt
                 }

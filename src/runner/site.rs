@@ -1,6 +1,6 @@
 //! Everything that the jobs of one stack have in common.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,12 +9,14 @@ use anyhow::Result;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
 use super::budget::{BigCountSettings, Budget};
-use super::launch::{Cluster, Launcher};
+use super::launch::Cluster;
 use super::machine::Machine;
 use super::plan::JobSpec;
 use super::{leftovers, processes};
-use crate::case::{Api, Product, Settings};
+use crate::case::{Api, Settings};
+use crate::product::{self, MPICH, Mpiexec, Product, UCX};
 use crate::protocol::Setup;
+use crate::report::JobEvent;
 use crate::stack::host::{self, Host};
 use crate::stack::{Manifest, Stack, companions, settings};
 
@@ -38,8 +40,11 @@ pub struct Site {
     pub(super) resident: Cell<u64>,
     pub(super) machine: Machine,
     /// Which MPI it is and the file that holds its code, once a probe has told.
-    pub(super) mpi: OnceCell<(Product, PathBuf)>,
-    pub(super) launcher_settings: Settings,
+    pub(super) mpi: OnceCell<(&'static Product, PathBuf)>,
+    /// What the files look like until then.
+    likely: BTreeMap<Api, &'static Product>,
+    /// The jobs that have ended since they were last taken.
+    pub ended_jobs: RefCell<Vec<JobEvent>>,
     crowded: bool,
     found_mpiexec: OnceCell<PathBuf>,
     manifests: BTreeMap<Api, Manifest>,
@@ -53,13 +58,11 @@ impl Site {
         setrlimit(Resource::RLIMIT_NOFILE, most_files.min(1 << 16), most_files)?;
         let host = Host::measure();
         let manifests = Api::ALL.into_iter().filter(|&api| stack.library(api).is_some());
-        let uses_mpiexec = options.cluster.as_ref().is_none_or(|it| it.launcher == Launcher::Mpiexec);
+        let likely = |api| Some((api, companions::likely_product(api, &stack.library(api)?.path)?));
         Ok(Site {
             budget: Budget::new(std::slice::from_ref(&host), &options).into(),
-            launcher_settings: settings::of_collcheck(
-                stack.mpi.as_ref().filter(|_| uses_mpiexec),
-                options.cluster.is_none(),
-            ),
+            likely: Api::ALL.into_iter().filter_map(likely).collect(),
+            ended_jobs: RefCell::default(),
             manifests: manifests.map(|api| (api, stack.manifest(api))).collect(),
             resident: Cell::new(0),
             machine: Machine::new(host.shm_free),
@@ -72,9 +75,30 @@ impl Site {
         })
     }
 
-    /// The settings that collcheck itself makes for jobs of `api`.
+    pub fn product(&self, api: Api) -> Option<&'static Product> {
+        let probed = self.mpi.get().map(|(product, _)| *product).filter(|it| it.api == api);
+        probed.or(self.likely.get(&api).copied())
+    }
+
+    /// The settings that collcheck itself makes for jobs of `api`. Any library may stand on UCX.
     pub fn own_settings(&self, api: Api) -> Settings {
-        settings::of_collcheck(self.stack.mpi.as_ref().filter(|_| api == Api::Mpi), self.options.cluster.is_none())
+        let (library, one_host) = (self.stack.library(api), self.options.cluster.is_none());
+        [&UCX]
+            .into_iter()
+            .chain(self.product(api))
+            .flat_map(|it| settings::of_collcheck(it, library, one_host))
+            .collect()
+    }
+
+    /// Those of every MPI, so that a launcher from another one gets far enough to be named.
+    pub(super) fn launcher_settings(&self) -> Settings {
+        let of_any =
+            product::ALL.iter().flat_map(|it| settings::of_collcheck(it, None, self.options.cluster.is_none()));
+        of_any.chain(self.own_settings(Api::Mpi)).collect()
+    }
+
+    pub(super) fn launcher_family(&self) -> Option<&'static Mpiexec> {
+        self.product(Api::Mpi).unwrap_or(&MPICH).launcher
     }
 
     /// A wrapper library has no launcher beside it, but the library that it wraps has.
@@ -101,6 +125,7 @@ impl Site {
             world,
             seed: self.options.seed,
             transport,
+            required: spec.required.clone(),
             gpu,
             crowded: self.crowded,
             manifest,

@@ -8,22 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::elf::Elf;
 use super::{Manifest, folder};
-
-const CORE: [&str; 10] = [
-    "libucm",
-    "libucs",
-    "libuct",
-    "libucp",
-    "libucc",
-    "libmpi",
-    "libmpich",
-    "libmpi_abi",
-    "libopen-pal",
-    "libopen-rte",
-];
-const UCX_PLUGINS: [&str; 4] = ["libuct_", "libucm_", "libucs_", "libucp_"];
-/// It lies beside libucs and is meant for LD_PRELOAD.
-const NO_PLUGIN: &str = "libucs_signal";
+use crate::case::Api;
+use crate::product::{self, UCC, UCX};
 
 /// `libucs` for `libucs.so.0.0.0`.
 pub fn family(path: &Path) -> Option<&str> {
@@ -50,10 +36,11 @@ fn files_of(folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
 
 /// The library that loads this family as a plugin.
 fn host_of(family: &str) -> Option<&'static str> {
-    if family.starts_with("libucc_") {
-        return Some("libucc");
-    }
-    (family != NO_PLUGIN && UCX_PLUGINS.iter().any(|prefix| family.starts_with(prefix))).then_some("libucs")
+    [(UCC, "libucc"), (UCX, "libucs")].iter().find(|(product, _)| product.has_plugin(family)).map(|(_, host)| *host)
+}
+
+fn is_core(family: &str) -> bool {
+    product::ALL.iter().any(|it| it.libraries.contains(&family))
 }
 
 /// What one process has mapped, and the environment that led there.
@@ -62,6 +49,8 @@ pub struct Mapped {
     files: BTreeMap<String, Vec<PathBuf>>,
     /// Every mapped file, since any may carry a search path.
     all: BTreeSet<PathBuf>,
+    /// The names of the files that are mapped as shared memory.
+    pub segments: BTreeSet<String>,
     environment: BTreeMap<String, String>,
 }
 
@@ -75,17 +64,22 @@ impl Mapped {
 
     /// From the contents of `/proc/PID/maps` and `/proc/PID/environ`.
     pub fn parse(maps: &[u8], environ: &[u8]) -> Self {
-        let code = maps
-            .split(|&byte| byte == b'\n')
-            .filter(|line| line.split(|&byte| byte == b' ').nth(1).is_some_and(|it| it.contains(&b'x')));
-        let paths = code
-            .filter_map(|line| Some(OsStr::from_bytes(&line[line.iter().position(|&byte| byte == b'/')?..]).into()));
+        let with = |permission: u8| {
+            let is_so =
+                move |line: &&[u8]| line.split(|&byte| byte == b' ').nth(1).is_some_and(|it| it.contains(&permission));
+            let lines = maps.split(|&byte| byte == b'\n').filter(is_so);
+            lines.filter_map(|line| {
+                Some(Path::new(OsStr::from_bytes(&line[line.iter().position(|&byte| byte == b'/')?..])))
+            })
+        };
+        let segments = with(b's').filter_map(|it| Some(it.file_name()?.to_string_lossy().into())).collect();
         let variables = String::from_utf8_lossy(environ);
         let environment =
             variables.split('\0').filter_map(|it| it.split_once('=')).map(|(k, v)| (k.into(), v.into())).collect();
-        let mut mapped = Mapped { all: paths.collect(), environment, ..Mapped::default() };
+        let mut mapped =
+            Mapped { all: with(b'x').map(Path::to_path_buf).collect(), segments, environment, ..Mapped::default() };
         for path in &mapped.all {
-            if let Some(family) = family(path).filter(|it| CORE.contains(it) || host_of(it).is_some()) {
+            if let Some(family) = family(path).filter(|it| is_core(it) || host_of(it).is_some()) {
                 let copies = mapped.files.entry(family.into()).or_default();
                 if !copies.iter().any(|copy| same_file(copy, path)) {
                     copies.push(path.clone());
@@ -97,6 +91,14 @@ impl Mapped {
 
     pub fn copies(&self, family: &str) -> &[PathBuf] {
         self.files.get(family).map_or(&[], |copies| copies)
+    }
+
+    pub fn has_monitor(&self) -> bool {
+        self.all.iter().any(|it| it.to_string_lossy().contains(crate::monitor::NAME))
+    }
+
+    pub fn plugins(&self) -> impl Iterator<Item = &str> {
+        self.all.iter().filter_map(|it| family(it)).filter(|name| product::ALL.iter().any(|it| it.has_plugin(name)))
     }
 
     /// The file `name`, if it lies beside the mapped library `neighbour`.
@@ -179,11 +181,6 @@ impl Mapped {
 
 /// A profiling or tracing library that stands in front of the real one is no second copy.
 fn is_wrapper(family: &str, path: &Path) -> bool {
-    let only_in_real = match family {
-        "libucc" => "ucc_global_config",
-        "libucp" => "ucp_listener_create",
-        "libmpi" | "libmpich" | "libmpi_abi" => "PMPI_Type_dup",
-        _ => return false,
-    };
-    Elf::read(path).is_ok_and(|elf| !elf.exports.contains(only_in_real))
+    let interface = Api::ALL.map(Api::interface).into_iter().find(|it| it.stems.contains(&family));
+    interface.is_some_and(|it| Elf::read(path).is_ok_and(|elf| !elf.exports.contains(it.core_symbol)))
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::elf::{self, Elf};
-use super::{Ucx, audit, folder, plugins};
+use super::{Ucx, audit, plugins};
 use crate::case::Version;
+use crate::product::UCC;
 
 /// A release in which UCS changed something that UCC uses.
 struct Break {
@@ -44,7 +45,7 @@ pub struct Compatibility {
 
 /// The transport plugin without which UCC cannot talk between ranks.
 pub fn tl_ucp(libucc: &Path) -> Option<PathBuf> {
-    plugins(&folder(libucc).join("ucc")).into_iter().find(|it| audit::family(it) == Some("libucc_tl_ucp"))
+    plugins(&UCC, libucc).into_iter().find(|it| audit::family(it) == Some("libucc_tl_ucp"))
 }
 
 pub fn assess(libucc: &Path, ucx: &Ucx, running: Option<Version>) -> Compatibility {

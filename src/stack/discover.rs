@@ -7,8 +7,10 @@ use anyhow::{Context, Result};
 use nix::unistd::{AccessFlags, access};
 
 use super::audit::same_file;
-use super::locate::{MPI, UCC, UCX, Wanted, accept, assemble, file_under, library_folders};
+use super::locate::{accept, assemble, file_under, library_folders, library_in};
 use super::{Library, Stack, elf, folder};
+use crate::case::Api;
+use crate::product::Interface;
 
 const SYSTEM: [&str; 2] = ["/usr/local", "/usr"];
 /// As in the kernel.
@@ -49,12 +51,12 @@ fn is_of_system(library: &Path) -> bool {
 }
 
 /// A staging tree below the prefix is another installation.
-fn installed_in(prefix: &Path, wanted: &Wanted) -> Option<PathBuf> {
+fn installed_in(prefix: &Path, wanted: &Interface) -> Option<PathBuf> {
     file_under(prefix, wanted).filter(|(_, staged)| !staged).map(|(file, _)| file)
 }
 
 /// The library that is installed with `program`: beside the file itself, or else beside a link on the way to it.
-fn installed_with(program: &Path, wanted: &Wanted) -> Option<PathBuf> {
+fn installed_with(program: &Path, wanted: &Interface) -> Option<PathBuf> {
     let hops =
         std::iter::successors(Some(program.to_path_buf()), |link| Some(folder(link).join(link.read_link().ok()?)));
     let hops: Vec<_> = hops.take(MOST_LINKS).collect();
@@ -63,19 +65,20 @@ fn installed_with(program: &Path, wanted: &Wanted) -> Option<PathBuf> {
 
 /// The shell's `mpiexec`, for a library on `LD_LIBRARY_PATH`, unless it is installed with an MPI of its own.
 pub fn lone_launcher(libmpi: &Path) -> Option<PathBuf> {
-    let listed = search_path("LD_LIBRARY_PATH");
-    listed.iter().filter_map(|folder| MPI.file_in(folder)).find(|file| same_file(file, libmpi))?;
-    std::path::absolute(on_path(MPI.program).next().filter(|it| installed_with(it, &MPI).is_none())?).ok()
+    let (mpi, listed) = (Api::Mpi.interface(), search_path("LD_LIBRARY_PATH"));
+    listed.iter().filter_map(|folder| library_in(folder, mpi)).find(|file| same_file(file, libmpi))?;
+    std::path::absolute(on_path(mpi.program).next().filter(|it| installed_with(it, mpi).is_none())?).ok()
 }
 
-fn of_shell(wanted: &Wanted) -> Vec<Candidate> {
+fn of_shell(wanted: &Interface) -> Vec<Candidate> {
     let mut found = Vec::new();
     for (index, program) in on_path(wanted.program).enumerate() {
         let file = installed_with(&program, wanted).filter(|file| !is_of_system(file));
         let (origin, source) = (format!("{} on PATH", program.display()), (index == 0).then_some(Source::Shell));
         found.extend(file.map(|file| Candidate { file, origin, staged: false, source }));
     }
-    let listed = search_path("LD_LIBRARY_PATH").into_iter().filter_map(|it| wanted.file_in(&it.canonicalize().ok()?));
+    let listed =
+        search_path("LD_LIBRARY_PATH").into_iter().filter_map(|it| library_in(&it.canonicalize().ok()?, wanted));
     found.extend(listed.filter(|file| !is_of_system(file)).map(|file| {
         // The loader too goes on past a library for another processor.
         let source = (!elf::is_foreign(&file)).then_some(Source::Shell);
@@ -92,7 +95,7 @@ fn homes(of_shell: &[Vec<Candidate>]) -> Vec<PathBuf> {
 }
 
 pub fn discover() -> Result<Stack> {
-    let wanted = [&UCX, &UCC, &MPI];
+    let wanted = Api::ALL.map(Api::interface);
     let mut candidates = wanted.map(of_shell);
     let homes =
         homes(&candidates).into_iter().map(|it| (Source::Shell, format!("the same prefix, {}", it.display()), it));

@@ -8,6 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::elf::{self, Elf};
 use super::{Library, Stack, Ucx, discover, folder};
+use crate::case::Api;
+use crate::product::{self, Interface};
 
 #[derive(Clone, Debug, Default)]
 pub struct Locations {
@@ -17,33 +19,10 @@ pub struct Locations {
     pub mpi: Option<PathBuf>,
 }
 
-pub struct Wanted {
-    flag: &'static str,
-    stems: &'static [&'static str],
-    /// A function that the library must export.
-    proof: &'static str,
-    plugins: &'static str,
-    /// A program that is installed with it.
-    pub program: &'static str,
-}
-
-pub const UCX: Wanted =
-    Wanted { flag: "ucx", stems: &["libucp"], proof: "ucp_init_version", plugins: "ucx", program: "ucx_info" };
-pub const UCC: Wanted =
-    Wanted { flag: "ucc", stems: &["libucc"], proof: "ucc_init_version", plugins: "ucc", program: "ucc_info" };
-pub const MPI: Wanted = Wanted {
-    flag: "mpi",
-    stems: &["libmpi", "libmpich", "libmpi_abi"],
-    proof: "MPI_Init_thread",
-    plugins: "openmpi",
-    program: "mpiexec",
-};
 const BUILD_FOLDERS: [&str; 5] = [".libs", "src/.libs", "src/ucp/.libs", "ompi/.libs", "lib/.libs"];
 
-impl Wanted {
-    pub fn file_in(&self, folder: &Path) -> Option<PathBuf> {
-        self.stems.iter().find_map(|stem| file_in(folder, stem))
-    }
+pub fn library_in(folder: &Path, wanted: &Interface) -> Option<PathBuf> {
+    wanted.stems.iter().find_map(|stem| file_in(folder, stem))
 }
 
 impl Locations {
@@ -56,12 +35,12 @@ impl Locations {
         for (prefix, origin) in roots.clone() {
             ensure!(prefix.is_dir(), "{origin}: no such folder; give the one that holds lib/");
         }
-        let find = |explicit: &Option<PathBuf>, wanted: &Wanted| match explicit {
+        let find = |explicit: &Option<PathBuf>, wanted: &Interface| match explicit {
             Some(path) => find_explicit(path, wanted).map(Some),
             None => roots.clone().find_map(|(root, origin)| find_under(root, wanted, origin)).transpose(),
         };
-        let (ucc, mpi) = (find(&self.ucc, &UCC)?, find(&self.mpi, &MPI)?);
-        let stack = assemble(find(&self.ucx, &UCX)?, ucc, mpi)?;
+        let (ucc, mpi) = (find(&self.ucc, Api::Ucc.interface())?, find(&self.mpi, Api::Mpi.interface())?);
+        let stack = assemble(find(&self.ucx, Api::Ucp.interface())?, ucc, mpi)?;
         ensure!(
             !stack.apis().is_empty(),
             "{}: no libucp, libucc or libmpi is there; give the folder that holds lib/",
@@ -80,26 +59,26 @@ pub fn assemble(ucp: Option<Library>, ucc: Option<Library>, mpi: Option<Library>
     Ok(Stack { ucx: ucp.map(complete_ucx).transpose()?, ucc, mpi, ..Stack::default() })
 }
 
-fn find_explicit(path: &Path, wanted: &Wanted) -> Result<Library> {
-    let origin = format!("--{} {}", wanted.flag, path.display());
+fn find_explicit(path: &Path, wanted: &Interface) -> Result<Library> {
+    let origin = format!("--{} {}", wanted.api.role(), path.display());
     ensure!(path.exists(), "{origin}: no such file or folder; give a prefix, a library folder, a build tree or a file");
     if path.is_dir() {
         let missing =
             || format!("{origin}: no {}.so is there; give a prefix, a library folder or the file", wanted.stems[0]);
         return find_under(path, wanted, &origin).with_context(missing)?;
     }
-    let part_of_ucx = wanted.flag == "ucx"
+    let part_of_ucx = wanted.api == Api::Ucp
         && super::audit::family(path).is_some_and(|it| ["libucs", "libuct", "libucm"].contains(&it));
     let file = if part_of_ucx { sibling(path, "ucp").unwrap_or(path.into()) } else { path.into() };
     accept(&file, wanted, &origin, false)
 }
 
-fn find_under(root: &Path, wanted: &Wanted, origin: &str) -> Option<Result<Library>> {
+fn find_under(root: &Path, wanted: &Interface, origin: &str) -> Option<Result<Library>> {
     file_under(root, wanted).map(|(file, staged)| accept(&file, wanted, origin, staged))
 }
 
 /// The library's file, and whether it lies in a staging tree.
-pub fn file_under(root: &Path, wanted: &Wanted) -> Option<(PathBuf, bool)> {
+pub fn file_under(root: &Path, wanted: &Interface) -> Option<(PathBuf, bool)> {
     let subfolders = |folder: PathBuf| {
         let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         paths.sort();
@@ -108,10 +87,10 @@ pub fn file_under(root: &Path, wanted: &Wanted) -> Option<(PathBuf, bool)> {
     let staged = ["usr", "usr/local"].map(|it| root.join(it)).into_iter().chain(subfolders(root.join("opt")));
     std::iter::once(root.to_path_buf()).chain(staged).find_map(|prefix| {
         let plain = library_folders(&prefix);
-        let per_mpi = plain.iter().flat_map(|it| ["openmpi/lib", "mpich/lib"].map(|mpi| it.join(mpi)));
+        let per_mpi = plain.iter().flat_map(|it| ["openmpi/lib", "mpich/lib", "release"].map(|mpi| it.join(mpi)));
         let folders =
             [vec![prefix.clone()], plain.clone(), per_mpi.collect(), BUILD_FOLDERS.map(|it| prefix.join(it)).into()];
-        let file = folders.iter().flatten().find_map(|folder| wanted.file_in(folder))?;
+        let file = folders.iter().flatten().find_map(|folder| library_in(folder, wanted))?;
         Some((file, prefix != root && root != Path::new("/")))
     })
 }
@@ -132,14 +111,15 @@ fn file_in(folder: &Path, stem: &str) -> Option<PathBuf> {
     files.min().map(|(_, _, path)| path)
 }
 
-pub fn accept(file: &Path, wanted: &Wanted, origin: &str, staged: bool) -> Result<Library> {
+pub fn accept(file: &Path, wanted: &Interface, origin: &str, staged: bool) -> Result<Library> {
     // A library looks for its plugins beside the name that it was opened by.
-    let beside_plugins = folder(file).join(wanted.plugins).is_dir();
+    let beside_plugins =
+        product::of_api(wanted.api).flat_map(|it| it.plugin_folders).any(|it| folder(file).join(it).is_dir());
     let path = if beside_plugins { std::path::absolute(file)? } else { file.canonicalize()? };
     let elf = Elf::read(&path).with_context(|| origin.to_owned())?;
     let wraps = || wanted.stems.iter().any(|stem| elf.needs(stem).is_some());
-    if !elf.exports.contains(wanted.proof) && !wraps() {
-        bail!("{origin}: {} does not export {}; give {}.so", path.display(), wanted.proof, wanted.stems[0]);
+    if !elf.exports.contains(wanted.entry) && !wraps() {
+        bail!("{origin}: {} does not export {}; give {}.so", path.display(), wanted.entry, wanted.stems[0]);
     }
     Ok(Library { path, origin: origin.into(), dependency: false, staged })
 }

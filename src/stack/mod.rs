@@ -1,7 +1,6 @@
 //! Finds the libraries under test and reads what their files tell. Nothing here loads one. The main type is [`Stack`].
 
 pub mod audit;
-pub mod catalogue;
 pub mod companions;
 pub mod compat;
 mod discover;
@@ -9,7 +8,6 @@ pub mod elf;
 pub mod host;
 mod locate;
 pub mod settings;
-pub mod support;
 pub mod ucc_links;
 
 use std::path::{Path, PathBuf};
@@ -20,6 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use locate::Locations;
 
 use crate::case::Api;
+use crate::product::Product;
 use elf::Elf;
 
 #[derive(Clone, Debug)]
@@ -132,8 +131,12 @@ impl Ucx {
     }
 }
 
-/// The plugins in `folder`, each file once.
-pub fn plugins(folder: &Path) -> Vec<PathBuf> {
+/// The plugins that are installed beside `host`, each file once.
+pub fn plugins(product: &Product, host: &Path) -> Vec<PathBuf> {
+    product.plugin_folders.iter().flat_map(|it| libraries_in(&folder(host).join(it))).collect()
+}
+
+fn libraries_in(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut files: Vec<_> =
         entries.filter(|path| audit::family(path).is_some()).filter_map(|it| it.canonicalize().ok()).collect();

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::audit::family;
 use super::{folder, plugins};
+use crate::product::UCC;
 
 /// Without any one of these, ranks on the host cannot run collectives.
 const ESSENTIAL: [&str; 4] = ["libucc_cl_basic", "libucc_ec_cpu", "libucc_mc_cpu", "libucc_tl_ucp"];
@@ -11,7 +12,8 @@ const ESSENTIAL: [&str; 4] = ["libucc_cl_basic", "libucc_ec_cpu", "libucc_mc_cpu
 /// The plugins beside `libucc` that lack their link, each with the link's name.
 pub fn missing(libucc: &Path) -> Vec<(PathBuf, String)> {
     let home = folder(libucc).join("ucc");
-    let named = plugins(&home).into_iter().filter_map(|plugin| Some((format!("{}.so", family(&plugin)?), plugin)));
+    let named =
+        plugins(&UCC, libucc).into_iter().filter_map(|plugin| Some((format!("{}.so", family(&plugin)?), plugin)));
     let unlinked = named.filter(|(link, _)| link.starts_with("libucc_") && !home.join(link).is_file());
     unlinked.map(|(link, plugin)| (plugin, link)).collect()
 }

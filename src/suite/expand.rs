@@ -5,11 +5,10 @@ use std::hash::BuildHasher;
 
 use anyhow::{Result, bail, ensure};
 
-use super::algorithms::{Algorithm, Algorithms};
 use super::file::{Definition, collectives};
 use super::matrix::{Choice, Draft, Matrix};
 use super::{cover, normalise};
-use crate::case::{Key, Params, Scenario, stable_hash};
+use crate::case::{Algorithm, Algorithms, Key, Params, Scenario, stable_hash};
 
 pub const MAX_CASES: usize = 2_000_000;
 /// Illegal points are dropped, so a matrix may have more points than a run has cases.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use strum::VariantArray;
 
-use super::{Algorithms, Selection, normalise, unlisted};
+use super::{Selection, normalise, unlisted};
 use crate::case::*;
 
 pub const SCENARIO: &str = "explore";

@@ -9,9 +9,10 @@ use serde_saphyr::Spanned;
 use wildmatch::WildMatch;
 
 use super::pattern::Pattern;
-use super::yaml::{self, Format, List, Word};
+use super::yaml::{self, Format, List, Parsed, Word};
 use super::{Suites, file};
-use crate::case::{Case, FailureKind, Product, Version, suggest};
+use crate::case::{Case, FailureKind, Label, Version, suggest};
+use crate::product;
 
 const BUILT_IN: &str = include_str!("../../suites/known_defects.yaml");
 
@@ -30,7 +31,8 @@ struct File {
 #[serde(deny_unknown_fields)]
 pub struct Defect {
     pub id: String,
-    library: Word<Product>,
+    #[serde(deserialize_with = "library")]
+    pub library: Label,
     from: Option<Word<Version>>,
     fixed_in: Option<Word<Version>>,
     /// The releases on which the reproducer was seen to fail.
@@ -54,6 +56,10 @@ pub struct Defect {
     workaround: Option<String>,
 }
 
+fn library<'de, D: Deserializer<'de>>(input: D) -> Result<Label, D::Error> {
+    de::DeserializeSeed::deserialize(Parsed(&product::read_name), input)
+}
+
 /// A field that is left out narrows nothing, so one that is given must not read as if it were left out.
 fn some<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
     let List(items) = List::deserialize(input)?;
@@ -74,10 +80,6 @@ fn is_named(pattern: &str, name: &str) -> bool {
 }
 
 impl Defect {
-    pub fn library(&self) -> Product {
-        self.library.0
-    }
-
     /// The reason, how to avoid it, and where to read more.
     pub fn explanation(&self) -> String {
         let pointers = [("workaround: ", &self.workaround), ("reproducer: ", &self.reproducer), ("see ", &self.url)];
@@ -130,7 +132,10 @@ impl Defect {
         let mut suite_names: Vec<_> = scenarios().map(|it| it.suite.as_str()).collect();
         let mut scenario_names: Vec<_> = scenarios().filter(|it| in_suite(&it.suite)).map(|it| &*it.name).collect();
         scenario_names.extend(self.suite.iter().all(|it| may_be_explored(it)).then_some(super::explore::SCENARIO));
-        let mut doubts = Vec::new();
+        let mut doubts = Vec::from_iter(product::named(self.library.as_str()).is_none().then(|| {
+            let known = suggest(self.library.as_str(), product::ALL.iter().map(|it| it.name));
+            format!("it applies only to an MPI that calls itself `{}`; for another library, {known}", self.library)
+        }));
         for (what, given, names) in
             [("suite", &self.suite, &mut suite_names), ("scenario", &self.scenario, &mut scenario_names)]
         {

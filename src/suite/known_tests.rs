@@ -130,6 +130,17 @@ fn every_built_in_defect_has_sound_names_a_reproducer_and_a_row_in_the_docs() {
     }
 }
 
+#[test]
+fn the_users_lists_are_read_beside_the_built_in_one() {
+    let ids = |files: &[PathBuf]| -> Vec<_> {
+        let known = KnownDefects::load(files, &Suites::of_stack_checks().unwrap()).unwrap();
+        known.defects.into_iter().map(|it| it.id).collect()
+    };
+    let of = |text: &[u8]| Vec::from_iter(read(text).unwrap().defects.into_iter().map(|it| it.id));
+    assert_eq!(ids(&[]), of(BUILT_IN.as_bytes()));
+    assert_eq!(ids(&[fixture("samples/known-format-1.yaml")]), [of(BUILT_IN.as_bytes()), of(&sample())].concat());
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 

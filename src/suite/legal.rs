@@ -9,6 +9,7 @@ const MAX_TEAMS: u32 = 1024;
 /// Keeps every byte count within 64 bits.
 const MAX_COUNT: u64 = 1 << 40;
 const MAX_SPAN: u128 = 1 << 44;
+const MPI_TRANSPORTS: [&str; 5] = ["default", "ucx", "ofi", "ob1", "tcp"];
 
 macro_rules! require {
     ($($condition:expr => $objection:literal,)+) => {$(
@@ -45,6 +46,8 @@ pub fn normalise(api: Api, kind: Kind, given: Params) -> Result<Params, &'static
         !(api == Api::Ucp && thread_mode == ThreadMode::Funneled) => "UCX has no funneled mode",
         !(count == 0 && matches!(params.transfer, Transfer::Put | Transfer::Get)) => "a window cannot be empty",
         !params.late || kind != Kind::Transfer || params.transfer == Transfer::Tag => "only a tagged receive can be late",
+        api != Api::Mpi || MPI_TRANSPORTS.contains(&params.transport.as_str()) => "MPI's transports are ucx, ofi, ob1 and tcp",
+        !(api == Api::Mpi && params.transport.is_set() && ranks < 2) => "a transport needs two ranks",
         !(kind == Kind::OwnerControl && ranks < 2) => "the control needs two ranks",
     }
     if kind.runs_collective() {

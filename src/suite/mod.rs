@@ -1,6 +1,5 @@
 //! Suite files, the cases that they expand to, and the ways to choose among those. The main type is [`Suites`].
 
-mod algorithms;
 mod cover;
 mod expand;
 mod explore;
@@ -20,7 +19,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-pub use algorithms::{Algorithm, Algorithms};
 pub use explore::Explorer;
 pub use filter::Filter;
 pub use known::{Defect, KnownDefects};

@@ -9,8 +9,8 @@ use anyhow::{Result, ensure};
 use super::expand::MAX_CASES;
 use super::file::Definition;
 use super::matrix::Choice;
-use super::{Algorithms, Filter, Suites};
-use crate::case::{Api, Case, Field, Key, Params, Profile, Value, stable_hash};
+use super::{Filter, Suites};
+use crate::case::{Algorithms, Api, Case, Field, Key, Params, Profile, Value, stable_hash};
 
 /// One `--where`: a key, and the values that it may have.
 #[derive(Clone, Debug)]

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 
 use super::*;
+use crate::case::Algorithms;
 use crate::case::{Profile, stable_hash};
 use crate::testing::{damaged, fixture, seeded};
 

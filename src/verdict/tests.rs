@@ -158,6 +158,13 @@ fn like_failures_are_confirmed_twice_unless_they_may_be_inherited() {
 }
 
 #[test]
+fn like_crashes_block_nothing_where_a_like_case_has_passed() {
+    let crashes = at(&[2, 4, 6, 8, 10], fail(&[Crash]));
+    usual(&[9, 1, 2, 3, 4], &crashes)
+        .expect("( 9 1 ( 1 ( 2 ( 2 ( 3 ( 4 )", "pass, fail crash, fail crash, fail crash, pass");
+}
+
+#[test]
 fn a_known_defect_that_has_cost_two_jobs_blocks_its_other_cases() {
     let known = "known crash crashing, known crash crashing, skip";
     let run = usual(&[200, 201, 202], &at(&[1, 3], fail(&[Crash]))).expect("( 200 ( 201", known);

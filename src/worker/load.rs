@@ -8,8 +8,9 @@ use crate::backend::ucc::Ucc;
 use crate::backend::ucp::{self, Ucp};
 use crate::backend::{Library, functions};
 use crate::case::{Api, ThreadMode};
-use crate::evidence::{Observation, Step, require};
+use crate::evidence::{Names, Observation, Step, names, require};
 use crate::monitor::MonitorFile;
+use crate::product::{Product, UCC, UCX};
 use crate::protocol::Setup;
 use crate::stack::Manifest;
 use crate::stack::audit::{Mapped, family};
@@ -17,7 +18,7 @@ use crate::stack::audit::{Mapped, family};
 pub enum Backend {
     Ucp(Ucp),
     Ucc(Ucc),
-    Mpi(Mpi),
+    Mpi(Box<Mpi>),
 }
 
 pub struct Loaded {
@@ -25,7 +26,20 @@ pub struct Loaded {
     pub backend: Backend,
 }
 
+impl Loaded {
+    pub fn product(&self) -> &'static Product {
+        match &self.backend {
+            Backend::Ucp(_) => &UCX,
+            Backend::Ucc(_) => &UCC,
+            Backend::Mpi(mpi) => mpi.identity.product,
+        }
+    }
+}
+
 functions!(Monitor {
+    collcheck_monitor_take_sent() -> bool;
+    collcheck_monitor_transport(usize) -> *const c_char;
+    collcheck_monitor_fabric(usize) -> *const c_char;
     collcheck_monitor_take_mode() -> c_int;
     collcheck_monitor_take_violation() -> *const c_char;
 });
@@ -44,6 +58,23 @@ pub fn take_misuse() -> Option<Observation> {
     // SAFETY: it returns null or a C string that is never freed.
     let text = unsafe { CStr::from_ptr((MONITOR.get()?.collcheck_monitor_take_violation)().as_ref()?) };
     Some(Observation::Misuse { account: text.to_string_lossy() })
+}
+
+pub fn take_sent_through_ucx() -> bool {
+    // SAFETY: it takes no argument.
+    MONITOR.get().is_some_and(|monitor| unsafe { (monitor.collcheck_monitor_take_sent)() })
+}
+
+/// Those of UCX on which this process has sent, and those that it has opened in libfabric.
+pub fn transports_and_fabrics() -> (Names, Names) {
+    let all = |name: unsafe extern "C" fn(usize) -> *const c_char| {
+        // SAFETY: it returns a C string that is never freed, or null past the last.
+        names((0..).map_while(|index| unsafe {
+            let text = name(index);
+            (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy())
+        }))
+    };
+    MONITOR.get().map(|it| (all(it.collcheck_monitor_transport), all(it.collcheck_monitor_fabric))).unwrap_or_default()
 }
 
 pub fn check_monitor() -> Step {
@@ -85,7 +116,7 @@ pub fn load(setup: &Setup) -> Step<Loaded> {
     let backend = match setup.api {
         Api::Ucp => Backend::Ucp(Ucp::new(library, monitor)?),
         Api::Ucc => Backend::Ucc(Ucc::new(library)?),
-        Api::Mpi => Backend::Mpi(Mpi::new(library)?),
+        Api::Mpi => Backend::Mpi(Box::new(Mpi::new(library)?)),
     };
     Ok(Loaded { library, backend })
 }

@@ -13,6 +13,7 @@ mod rank;
 mod scenarios;
 mod shared_files;
 mod trial;
+mod usage;
 mod witness;
 
 use std::env;

@@ -1,15 +1,16 @@
 //! One rank: it takes cases from the supervisor, and answers each with a verdict.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use super::link::Link;
 use super::load::{self, Backend, Loaded};
 use super::phase::{self, Phase};
 use super::trial::Bench;
+use super::usage::Usage;
 use super::witness::Witness;
 use super::{last_words, probe, scenarios};
-use crate::evidence::{Halt, Step};
+use crate::evidence::{Halt, Parts, Step};
 use crate::protocol::{Order, Purpose, Reply, Setup, Task};
 
 pub struct Rank<'s> {
@@ -21,6 +22,7 @@ pub struct Rank<'s> {
     pub bench: Bench,
     /// Whether this rank has no part in the running case.
     pub idle: Cell<bool>,
+    usage: OnceCell<Usage>,
 }
 
 /// The ranks that take part in a case.
@@ -54,12 +56,21 @@ impl<'s> Rank<'s> {
         phase::adopt(index);
         let link = Arc::new(link);
         let witness = Arc::new(Witness::new(index, Arc::clone(&link)));
-        Rank { index, link, setup, bench: Bench::new(setup, Arc::clone(&witness)), witness, idle: Cell::new(false) }
+        Rank {
+            index,
+            link,
+            setup,
+            bench: Bench::new(setup, Arc::clone(&witness)),
+            witness,
+            idle: Cell::new(false),
+            usage: OnceCell::new(),
+        }
     }
 
     pub fn run(&self, loaded: &Step<Loaded>) {
         let ended = loaded.as_ref().map_err(Halt::clone).and_then(|loaded| {
             Phase::Start.enter();
+            self.usage.get_or_init(|| Usage::new(loaded, self.setup.world));
             match (self.setup.purpose, &loaded.backend) {
                 (Purpose::Probe(inquiry), _) => {
                     probe::facts(loaded, self.setup, inquiry).map(|it| self.link.send(&Reply::Facts(Box::new(it))))
@@ -87,8 +98,15 @@ impl<'s> Rank<'s> {
     /// Reports a good start, and then runs cases with `body` until the supervisor says stop.
     pub fn serve(&self, progress: &dyn Fn(), mut body: impl FnMut(&Task) -> Step) -> Step {
         last_words::install();
+        if self.index == 0 {
+            self.watch_usage();
+        }
         let mut verdict = load::audit(&self.setup.manifest);
-        loop {
+        for served in 0u64.. {
+            // Looking takes as long as many cases, and a job may not live to its end.
+            if served.is_power_of_two() && served.trailing_zeros() % 5 == 0 {
+                self.tell_usage();
+            }
             verdict = self.witness.both(load::check_monitor(), verdict);
             let fatal = matches!(verdict, Err(Halt::Fail(_)));
             Phase::Idle.enter();
@@ -106,7 +124,24 @@ impl<'s> Rank<'s> {
         }
         self.witness.next_case();
         Phase::Stop.enter();
+        self.tell_usage();
         Ok(())
+    }
+
+    pub fn watch_usage(&self) {
+        self.usage.get().inspect(|it| it.begin());
+    }
+
+    /// The parts that this rank has seen at work since it began to watch.
+    pub fn used(&self) -> Parts {
+        self.usage.get().map(Usage::so_far).unwrap_or_default()
+    }
+
+    /// Rank 0 speaks for the job.
+    fn tell_usage(&self) {
+        if self.index == 0 {
+            self.link.send(&Reply::Used(self.used()));
+        }
     }
 
     /// `None` for a rank that is not among `members`, which then rests during this case.

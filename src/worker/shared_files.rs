@@ -6,8 +6,7 @@ use std::path::Path;
 
 use libc::mode_t;
 
-use crate::protocol::SCRATCH_VARIABLE;
-use crate::runner::{SHM, adopt};
+use crate::protocol::{SCRATCH_VARIABLE, SHM, adopt};
 
 type ShmOpen = unsafe extern "C" fn(*const c_char, c_int, mode_t) -> c_int;
 

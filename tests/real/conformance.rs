@@ -15,6 +15,13 @@ fn passes(command: &mut std::process::Command, least: &[(&str, usize)]) -> Resul
     results
 }
 
+fn covers_transports(results: &Results, transports: &[&str]) {
+    for &transport in transports {
+        let is_on_it = |case: &&&serde_json::Value| case["api"] == "mpi" && case["params"]["transport"] == transport;
+        assert!(results.with("pass").iter().filter(is_on_it).count() >= 1000, "{transport}");
+    }
+}
+
 fn has_defect(results: &Results, id: &str) -> bool {
     results.cases.iter().any(|case| case["defect"] == id)
 }
@@ -22,6 +29,7 @@ fn has_defect(results: &Results, id: &str) -> bool {
 #[test]
 fn quick_passes_on_the_reference_stack() {
     let results = passes(&mut on("reference", &[]), &[("ucp", 700), ("ucc", 20_000), ("mpi", 15_000)]);
+    covers_transports(&results, &["ucx", "ob1", "tcp"]);
     assert!(results.with("pass").iter().filter(|case| case["params"]["job"] == "threads").count() > 5000);
     assert!(
         ["ucc_self_displacement", "ucc_timeout_reports_success", "openmpi_self_alltoallw_displacement"]
@@ -42,7 +50,7 @@ fn quick_passes_on_older_ucc() {
 #[test]
 fn quick_passes_on_each_mpi_abi() {
     passes(&mut on("openmpi-4.1.6", &["--api=mpi"]), &[("mpi", 10_000)]);
-    passes(&mut on("mpich-4.3.2", &["--api=mpi"]), &[("mpi", 10_000)]);
+    covers_transports(&passes(&mut on("mpich-4.3.2", &["--api=mpi"]), &[("mpi", 10_000)]), &["ucx", "ofi"]);
     passes(&mut collcheck(&["--mpi", &(stack("mpich-5.0.2") + "/lib/libmpi_abi.so.1")]), &[("mpi", 10_000)]);
 }
 
@@ -78,7 +86,7 @@ mod slow {
     #[test]
     fn quick_passes_on_every_release() {
         let mut failing = Vec::new();
-        for library in [UCC, OPEN_MPI, MPICH] {
+        for library in LIBRARIES {
             for version in library.versions {
                 let results = run(&mut on(&library.stack(version), &["--gtest_brief", "--api", library.api]));
                 println!("{}", results.finished.text.trim_end());
@@ -88,6 +96,11 @@ mod slow {
             }
         }
         assert_eq!(failing, []);
+    }
+
+    #[test]
+    fn quick_passes_on_intels_standard_abi() {
+        passes(&mut collcheck(&["--mpi", &(stack("intelmpi-2021.19.0") + "/lib/libmpi_abi.so.1")]), &[("mpi", 10_000)]);
     }
 
     #[test]

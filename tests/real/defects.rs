@@ -99,7 +99,7 @@ fn the_list_says_what_the_reproducers_show() {
     assert!(!entries.is_empty(), "DEFECTS={filter} matches no entry that runs without a GPU");
     let mut errors = Vec::new();
     for entry in entries {
-        let library = [UCC, OPEN_MPI, MPICH].into_iter().find(|it| it.name == entry.library).unwrap();
+        let library = LIBRARIES.into_iter().find(|it| it.name == entry.library).unwrap();
         errors.extend(entry.errors(&library).iter().map(|error| format!("{}: {error}", entry.id)));
     }
     assert!(errors.is_empty(), "{}", errors.join("\n"));

@@ -92,12 +92,6 @@ fn a_misbehaving_mpi_costs_one_case() {
 }
 
 #[test]
-fn an_unknown_abi_is_refused() {
-    run(&mut Faulty::build("mpi").command("unknown_abi", &[EXCHANGE]))
-        .expect_one("load", &["unknown MPI ABI", "Acme MPI 9.1"]);
-}
-
-#[test]
 fn gpu_buffers_go_through_the_driver() {
     let folder = tempfile::tempdir().unwrap();
     compile(

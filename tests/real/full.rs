@@ -11,7 +11,8 @@ const NEWEST: [(&str, &str); 3] =
 
 #[test]
 fn it_passes_and_finds_the_defects_that_need_a_forced_algorithm() {
-    let needs_the_sweep = ["ucc_hybrid_alltoallv_in_place", "openmpi_sparbit_uses_send_count", "mpich_brucks_lower_bound"];
+    let needs_the_sweep =
+        ["ucc_hybrid_alltoallv_in_place", "openmpi_sparbit_uses_send_count", "mpich_brucks_lower_bound"];
     for ((release, api), defect) in NEWEST.into_iter().zip(needs_the_sweep) {
         let results = run(&mut on(release, &[api, "--profile=full", "--memory=2G"]));
         results.finished.expect(0, &[]);

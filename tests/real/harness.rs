@@ -22,20 +22,25 @@ pub fn on(name: &str, arguments: &[&str]) -> Command {
 
 pub struct Results {
     pub finished: Finished,
+    /// Those that are not of a case.
+    pub events: Vec<Value>,
     pub cases: Vec<Value>,
 }
 
-pub fn read_cases(path: &Path) -> Vec<Value> {
+fn read_events(path: &Path) -> Vec<Value> {
     let text = std::fs::read_to_string(path).unwrap_or_default();
-    text.lines()
-        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
-        .filter(|event| event["event"] == "case")
-        .collect()
+    text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+pub fn read_cases(path: &Path) -> Vec<Value> {
+    read_events(path).into_iter().filter(|event| event["event"] == "case").collect()
 }
 
 pub fn run(command: &mut Command) -> Results {
     let file = tempfile::NamedTempFile::new().unwrap();
-    Results { finished: finish(command.arg("--results").arg(file.path())), cases: read_cases(file.path()) }
+    let finished = finish(command.arg("--results").arg(file.path()));
+    let (cases, events) = read_events(file.path()).into_iter().partition(|event| event["event"] == "case");
+    Results { finished, events, cases }
 }
 
 impl Results {
@@ -65,30 +70,35 @@ pub fn compile(source: &Path, output: &Path, prefix: &str, flags: &[&str]) {
     finish(compiler.args(flags).arg("-lm")).expect(0, &[]);
 }
 
-/// The faulty wrapper of the reference stack's `ucc` or `mpi`.
+/// The faulty wrapper of a stack's `ucc` or `mpi`.
 pub struct Faulty {
     pub api: &'static str,
     pub library: PathBuf,
+    release: &'static str,
     _folder: TempDir,
 }
 
 impl Faulty {
     pub fn build(api: &'static str) -> Self {
+        Self::in_front_of("reference", api)
+    }
+
+    pub fn in_front_of(release: &'static str, api: &'static str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let library = folder.path().join(format!("lib{api}.so"));
         compile(
             &in_project(&format!("fixtures/faulty/{api}.c")),
             &library,
-            &stack("reference"),
+            &stack(release),
             &["-shared", "-fPIC", &format!("-l{api}")],
         );
-        Faulty { api, library, _folder: folder }
+        Faulty { api, library, release, _folder: folder }
     }
 
     /// Runs cases, each named without its `test_` or `test_mpi_`.
     pub fn command(&self, fault: &str, cases: &[&str]) -> Command {
         let mut command =
-            on("reference", &["--timeout", "2", &format!("--{}", self.api), self.library.to_str().unwrap()]);
+            on(self.release, &["--timeout", "2", &format!("--{}", self.api), self.library.to_str().unwrap()]);
         let prefix = if self.api == "mpi" { "test_mpi_" } else { "test_" };
         command.args(cases.iter().map(|case| format!("--case={prefix}{case}"))).env("FAULT", fault);
         command

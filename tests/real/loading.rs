@@ -274,17 +274,3 @@ fn inspect_reports_even_on_a_stack_that_crashes() {
     finish(inspect.arg(&faulty.library).env("FAULT", "crash_at_load"))
         .expect(1, &["ucx 1.22.0", "(it does not load)", "SIGSEGV while loading"]);
 }
-
-#[test]
-fn audit_sees_a_misused_worker_and_only_that() {
-    let folder = tempfile::tempdir().unwrap();
-    let program = folder.path().join("worker_threads");
-    compile(&in_project("fixtures/programs/worker_threads.c"), &program, &stack("reference"), &["-lucp"]);
-    let audit =
-        |mode, timing| finish(collcheck(&["audit", "--timeout", "60", "--"]).arg(&program).args([mode, timing]));
-    audit("single", "in_turn")
-        .expect(1, &["a SINGLE worker is owned by thread", "ucp_worker_progress", "worker_threads"]);
-    audit("serialized", "at_once").expect(1, &["inside a SERIALIZED worker"]);
-    assert_eq!(audit("serialized", "in_turn").expect(0, &[]).text, "");
-    assert_eq!(audit("multiple", "at_once").expect(0, &[]).text, "");
-}

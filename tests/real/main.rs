@@ -1,5 +1,6 @@
 //! Tests on the real libraries, which `ci/stacks` installs into `.stacks`. A missing stack fails.
 
+mod audit;
 mod conformance;
 mod containment;
 #[cfg(feature = "slow")]
@@ -10,6 +11,7 @@ mod full;
 mod harness;
 mod loading;
 mod machine;
+mod products;
 #[cfg(feature = "slow")]
 mod releases;
 mod report_files;

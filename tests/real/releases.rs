@@ -1,4 +1,4 @@
-//! The conda-forge releases that `every_release` in ci/parts/common.sh installs.
+//! The releases that `every_release` in ci/parts/common.sh installs.
 
 pub struct Library {
     pub name: &'static str,
@@ -28,10 +28,17 @@ pub const MPICH: Library = Library {
     ],
 };
 
+pub const INTEL_MPI: Library = Library { name: "intelmpi", api: "mpi", versions: &["2021.17.0", "2021.19.0"] };
+
+pub const MVAPICH: Library = Library { name: "mvapich", api: "mpi", versions: &["4.1.0"] };
+
+pub const LIBRARIES: [Library; 5] = [UCC, OPEN_MPI, MPICH, INTEL_MPI, MVAPICH];
+
 impl Library {
     pub fn stack(&self, version: &str) -> String {
         match (self.name, version) {
             ("ucc", "1.8.0") | ("openmpi", "5.0.11") => "reference".into(),
+            ("mvapich", "4.1.0") => "mvapich-4.1".into(),
             (name, _) => format!("{name}-{version}"),
         }
     }

@@ -67,6 +67,11 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
     // MPICH's can lose its ranks' output, and even exit 0 after they failed, so each process reports to a file.
     command.args(launcher_flags).args(["sh", "-c", r#"env "$@" 2>>log && echo process passed >>log"#, "sh"]);
     command.args(wrapper).arg(program).current_dir(&folder).env("TMPDIR", folder.path());
+    // A program may be written for another product, and its header names no folder.
+    if release.starts_with("intelmpi") {
+        command.envs([("I_MPI_ROOT", &*prefix), ("I_MPI_HYDRA_IFACE", "lo"), ("I_MPI_HYDRA_BOOTSTRAP", "fork")]);
+        command.envs([("I_MPI_PIN", "off"), ("PSM3_NIC", "lo")]);
+    }
     let exported = text.lines().filter_map(|line| line.strip_prefix(" *   export ")).chain([settings]);
     finish(command.envs(exported.flat_map(str::split_whitespace).filter_map(|it| it.split_once('='))));
     let processes = launcher_flags.last().map_or(1, |count| count.parse().unwrap());
@@ -75,7 +80,16 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
 
 #[test]
 fn the_reproducer_of_each_known_defect_fails() {
-    let usual = ["reference", "ucc-1.3.0", "ucc-1.4.4", "openmpi-4.1.6", "mpich-4.3.2", "mpich-5.0.2"];
+    let usual = [
+        "reference",
+        "ucc-1.3.0",
+        "ucc-1.4.4",
+        "openmpi-4.1.6",
+        "mpich-4.3.2",
+        "mpich-5.0.2",
+        "mvapich-4.1",
+        "intelmpi-2021.17.0",
+    ];
     let mut others = Vec::new();
     for source in std::fs::read_dir(in_project("fixtures/reproducers")).unwrap().flatten().map(|entry| entry.path()) {
         let text = std::fs::read_to_string(&source).unwrap();

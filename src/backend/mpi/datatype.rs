@@ -3,94 +3,89 @@
 use std::ffi::{c_int, c_void};
 use std::sync::{Mutex, PoisonError};
 
-use super::sys::Word;
-use super::{Mpi, by_address};
+use super::sys::{Aint, Datatype, Operation};
+use super::{Mpi, look_up};
 use crate::backend::{copy_word, read_word};
 use crate::case::{Element, Op};
 use crate::evidence::Step;
-use crate::oracle::{Recipe, Shape, mpi_type_name, user_operation};
+use crate::oracle::{Recipe, Shape, user_operation};
 
 /// What a user operation works on. It has no argument for that, and all calls of one case share it.
 static OPERANDS: Mutex<Option<(Op, Shape)>> = Mutex::new(None);
 
-/// Handles to free once the call is over, each with the function that does it.
+/// Handles to free once the call is over.
 pub struct Handles<'m> {
     mpi: &'m Mpi,
-    owned: Vec<(&'static str, Word)>,
+    datatypes: Vec<Datatype>,
+    operation: Option<Operation>,
 }
 
 impl<'m> Handles<'m> {
     pub fn new(mpi: &'m Mpi) -> Self {
-        Handles { mpi, owned: Vec::new() }
+        Handles { mpi, datatypes: Vec::new(), operation: None }
     }
 
     /// `buffer` matters only to a type of absolute addresses.
-    pub fn datatype(&mut self, shape: &Shape, buffer: Word) -> Step<Word> {
+    pub fn datatype(&mut self, shape: &Shape, buffer: *mut c_void) -> Step<Datatype> {
         let mpi = self.mpi;
-        let predefined = |element| mpi.constant(&mpi_type_name(element));
-        let Some(recipe) = Recipe::of(shape.element) else { return Ok(predefined(shape.element)) };
-        let int = predefined(Element::Int32);
-        match recipe {
-            Recipe::Contiguous(count) => self.contiguous(count as Word, int),
-            Recipe::Vector { count, length, stride } => {
-                self.commit("MPI_Type_vector", &[count as Word, length as Word, stride as Word, int])
+        let predefined = |element| look_up(&mpi.datatypes, element);
+        let Some(recipe) = Recipe::of(shape.element) else { return predefined(shape.element) };
+        let int = predefined(Element::Int32)?;
+        // SAFETY: the arrays are as long as is said.
+        self.commit(|new| unsafe {
+            match recipe {
+                Recipe::Contiguous(count) => mpi.MPI_Type_contiguous(count, int, new),
+                Recipe::Vector { count, length, stride } => mpi.MPI_Type_vector(count, length, stride, int, new),
+                Recipe::Indexed(lengths, at) => {
+                    mpi.MPI_Type_indexed(lengths.len() as c_int, lengths.as_ptr(), at.as_ptr(), int, new)
+                }
+                Recipe::Struct(lengths, at, members) => {
+                    let members = mpi.pack(members.iter().map(|&it| predefined(it)).collect::<Step<Vec<_>>>()?);
+                    let (count, at) = (lengths.len() as c_int, at.as_ptr().cast());
+                    mpi.MPI_Type_create_struct(count, lengths.as_ptr(), at, members.pointer().cast(), new)
+                }
+                Recipe::Resized => mpi.MPI_Type_create_resized(int, 0, shape.extent as Aint, new),
+                Recipe::Absolute => mpi.MPI_Type_create_hindexed(1, &1, &(buffer as Aint), int, new),
             }
-            Recipe::Indexed(lengths, at) => {
-                self.commit("MPI_Type_indexed", &[lengths.len() as Word, by_address(lengths), by_address(at), int])
-            }
-            Recipe::Struct(lengths, at, members) => {
-                let types = mpi.handles(members.iter().map(|&member| predefined(member)));
-                self.commit(
-                    "MPI_Type_create_struct",
-                    &[lengths.len() as Word, by_address(lengths), by_address(at), types.pointer() as Word],
-                )
-            }
-            Recipe::Resized => self.commit("MPI_Type_create_resized", &[int, 0, shape.extent as Word]),
-            Recipe::Absolute => {
-                self.commit("MPI_Type_create_hindexed", &[1, by_address::<c_int>(&1), by_address(&buffer), int])
-            }
-        }
+        })
     }
 
-    pub fn contiguous(&mut self, count: Word, inner: Word) -> Step<Word> {
-        self.commit("MPI_Type_contiguous", &[count, inner])
+    pub fn contiguous(&mut self, count: c_int, inner: Datatype) -> Step<Datatype> {
+        let mpi = self.mpi;
+        // SAFETY: `inner` is alive.
+        self.commit(|new| unsafe { mpi.MPI_Type_contiguous(count, inner, new) })
     }
 
-    fn commit(&mut self, constructor: &str, arguments: &[Word]) -> Step<Word> {
-        // SAFETY: the callers above pass each constructor's arguments, with arrays as long as they say.
-        let datatype = unsafe {
-            self.mpi.call_with_handle("MPI_Type_commit", &[], self.mpi.call_with_handle(constructor, arguments, 0)?)?
-        };
-        self.owned.push(("MPI_Type_free", datatype));
+    fn commit(&mut self, construct: impl FnOnce(*mut Datatype) -> Step) -> Step<Datatype> {
+        let mpi = self.mpi;
+        // SAFETY: the type has just been made.
+        let datatype = mpi.update(mpi.make(construct)?, |it| unsafe { mpi.MPI_Type_commit(it) })?;
+        self.datatypes.push(datatype);
         Ok(datatype)
     }
 
-    pub fn operation(&mut self, op: Op, shape: &Shape) -> Step<Word> {
+    pub fn operation(&mut self, op: Op, shape: &Shape) -> Step<Operation> {
+        let mpi = self.mpi;
         if !op.is_user() {
-            return Ok(self.mpi.constant(&op.to_string().to_uppercase()));
+            return look_up(&mpi.operations, op);
         }
         *OPERANDS.lock().unwrap_or_else(PoisonError::into_inner) = Some((op, shape.clone()));
-        // SAFETY: `combine` is an MPI_User_function.
-        let handle = unsafe {
-            self.mpi.call_with_handle(
-                "MPI_Op_create",
-                &[combine as *const () as Word, (op == Op::UserSum).into()],
-                0,
-            )?
-        };
-        self.owned.push(("MPI_Op_free", handle));
-        Ok(handle)
+        // SAFETY: `combine` works on the type that the call has.
+        let operation = mpi.make(|new| unsafe { mpi.MPI_Op_create(combine, (op == Op::UserSum).into(), new) })?;
+        Ok(*self.operation.insert(operation))
     }
 
-    pub fn free(self) -> Step {
-        // SAFETY: each handle is freed once, by its own function.
-        self.owned
-            .iter()
-            .try_for_each(|&(function, handle)| unsafe { self.mpi.call_with_handle(function, &[], handle) }.map(drop))
+    pub fn free(mut self) -> Step {
+        // SAFETY: each handle is freed once.
+        unsafe {
+            self.datatypes.iter_mut().try_for_each(|it| self.mpi.MPI_Type_free(it))?;
+            self.operation.iter_mut().try_for_each(|it| self.mpi.MPI_Op_free(it))
+        }
     }
 }
 
-unsafe extern "C" fn combine(left: *const u32, right: *mut u32, length: *const c_int, _datatype: *const c_void) {
+unsafe extern "C" fn combine(left: *mut c_void, right: *mut c_void, length: *mut c_int, _: *mut Datatype) {
+    let (left, right) = (left.cast::<u32>(), right.cast::<u32>());
     let Some((op, shape)) = &*OPERANDS.lock().unwrap_or_else(PoisonError::into_inner) else { return };
     // SAFETY: MPI passes two vectors of `length` elements of the call's type, whose words lie where its shape says.
     unsafe {

@@ -1,192 +1,128 @@
-//! Open MPI, MPICH and the MPI 5 standard ABI behind one [`Mpi`], with no `mpi.h` at build time.
+//! Open MPI's ABI, MPICH's and the standard one of MPI 5 behind one [`Mpi`], with no `mpi.h` at build time.
 
+pub(super) mod collectives;
 mod comm;
+pub(super) mod constants;
 mod datatype;
+mod identity;
 mod request;
 pub(super) mod sys;
 mod tools;
 mod yielding;
 
 use std::collections::HashMap;
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_void};
 use std::sync::{Mutex, PoisonError};
 
 use strum::VariantArray;
 
 pub use comm::World;
-use sys::{Abi, Word};
+use constants::{Constants, DATATYPES, MAX_STRING, OPERATIONS, Predefined};
+use identity::Identity;
+use sys::{Abi, Calls, Datatype, Handle, Operation};
 
 use super::{Integers, Library};
-use crate::case::{Product, ThreadMode, Version};
+use crate::case::{Element, Op, ThreadMode};
 use crate::evidence::{Halt, Observation, Step, require};
-
-/// More than any MPI function takes. The caller cleans up on every supported processor, so extra ones do no harm.
-const MAX_ARGUMENTS: usize = 12;
-type Function = unsafe extern "C" fn(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word) -> c_int;
 
 pub struct Mpi {
     library: Library,
-    abi: Abi,
-    pub product: Product,
-    pub version: Version,
-    constants: HashMap<&'static str, Word>,
-    functions: Mutex<HashMap<String, Option<Function>>>,
-}
-
-fn by_address<T: ?Sized>(value: &T) -> Word {
-    std::ptr::from_ref(value).expose_provenance() as Word
-}
-
-fn for_output<T: ?Sized>(value: &mut T) -> Word {
-    std::ptr::from_mut(value).expose_provenance() as Word
+    pub identity: Identity,
+    calls: Calls,
+    constants: Constants,
+    datatypes: Vec<(Element, Datatype)>,
+    operations: Vec<(Op, Operation)>,
+    /// The addresses of those that have been asked for.
+    collectives: Mutex<HashMap<String, Option<usize>>>,
 }
 
 fn text(buffer: &[u8]) -> String {
     CStr::from_bytes_until_nul(buffer).unwrap_or_default().to_string_lossy().trim().into()
 }
 
+/// What `call` writes to the place that it is given.
+fn int_from(call: impl FnOnce(*mut c_int) -> Step) -> Step<c_int> {
+    let mut result = -1;
+    call(&mut result).map(|()| result)
+}
+
+fn resolve<K: Copy, H: Handle>(table: &[(K, Predefined)], abi: Abi, library: Library) -> Step<Vec<(K, H)>> {
+    table.iter().map(|&(key, predefined)| Ok((key, predefined.resolve(abi, library)?))).collect()
+}
+
+fn look_up<K: PartialEq + std::fmt::Display, H: Handle>(table: &[(K, H)], key: K) -> Step<H> {
+    let found = table.iter().find(|(listed, _)| *listed == key);
+    Ok(found.ok_or_else(|| Observation::Panic { text: format!("MPI has no predefined {key}") })?.1)
+}
+
 impl Mpi {
     pub fn new(library: Library) -> Step<Self> {
-        let (product, version) = (Product::Mpich, Version(0, 0, 0));
-        let mut mpi =
-            Mpi { library, abi: Abi::Mpich, product, version, constants: <_>::default(), functions: <_>::default() };
-        let (mut banner, mut length, mut major, mut minor) = (vec![0u8; sys::MAX_STRING], 0, -1, -1);
-        // SAFETY: both are allowed before MPI_Init, and write no more than they are given.
-        unsafe {
-            mpi.call_if_present("MPI_Get_library_version", &[for_output(&mut banner[..]), for_output(&mut length)]);
-            mpi.call_if_present("MPI_Abi_get_version", &[for_output(&mut major), for_output(&mut minor)]);
-        }
-        let banner = text(&banner);
-        let refusal = || {
-            let said = banner.lines().next().unwrap_or("nothing");
-            let account =
-                format!("unknown MPI ABI: collcheck knows Open MPI and MPICH, and this library calls itself `{said}`");
-            Halt::from(Observation::Installation { account })
-        };
-        mpi.product = [("Open MPI", Product::Openmpi), ("MPICH", Product::Mpich)]
-            .iter()
-            .find(|(name, _)| banner.starts_with(name))
-            .ok_or_else(refusal)?
-            .1;
-        mpi.version = Version::within(&banner).ok_or_else(refusal)?;
-        let named_standard = library
-            .file_defining("PMPI_Init")
-            .is_some_and(|file| crate::stack::audit::family(&file) == Some("libmpi_abi"));
-        mpi.abi = match mpi.product {
-            _ if named_standard && major <= 1 => Abi::Standard,
-            _ if named_standard => return Err(refusal()),
-            Product::Openmpi => Abi::OpenMpi,
-            _ => Abi::Mpich,
-        };
-        for &(name, symbol, mpich, standard) in sys::HANDLES {
-            let handle = match mpi.abi {
-                Abi::OpenMpi => library.require(symbol)? as Word,
-                Abi::Mpich => mpich as i32 as Word,
-                Abi::Standard => standard as Word,
-            };
-            mpi.constants.insert(name, handle);
-        }
-        mpi.constants.extend(sys::NUMBERS.iter().map(|(name, values)| (*name, values[mpi.abi as usize])));
-        Ok(mpi)
-    }
-
-    pub fn abi_name(&self) -> String {
-        self.abi.to_string()
-    }
-
-    /// The constant `MPI_<name>`.
-    fn constant(&self, name: &str) -> Word {
-        self.constants.get(name).copied().unwrap_or_default()
-    }
-
-    fn function(&self, name: &str) -> Option<Function> {
-        let mut functions = self.functions.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = functions.get(name) {
-            return *known;
-        }
-        // Open MPI 4 has the persistent collectives as an extension.
-        let address = self.library.address(name).or_else(|| self.library.address(&name.replacen("MPI_", "MPIX_", 1)));
-        // SAFETY: see `Function`.
-        let function =
-            address.map(|address| unsafe { std::mem::transmute::<*mut std::ffi::c_void, Function>(address) });
-        functions.insert(name.into(), function);
-        function
-    }
-
-    /// # Safety
-    /// `arguments` must be what the MPI standard asks for this function.
-    unsafe fn call_if_present(&self, name: &str, arguments: &[Word]) -> Option<c_int> {
-        let mut w = [0; MAX_ARGUMENTS];
-        w[..arguments.len()].copy_from_slice(arguments);
-        // SAFETY: the caller answers for the arguments.
-        Some(unsafe { self.function(name)?(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11]) })
-    }
-
-    /// # Safety
-    /// As for `call_if_present`.
-    unsafe fn call(&self, name: &str, arguments: &[Word]) -> Step {
-        // SAFETY: the caller answers for the arguments.
-        let code = unsafe { self.call_if_present(name, arguments) }.ok_or_else(|| self.missing(name))?;
-        require(code == 0, || {
-            let (mut message, mut length) = (vec![0u8; sys::MAX_STRING], 0);
-            // SAFETY: the buffer is longer than any error string.
-            unsafe {
-                self.call_if_present(
-                    "MPI_Error_string",
-                    &[code as Word, for_output(&mut message[..]), for_output(&mut length)],
-                )
-            };
-            Observation::Status { call: name.into(), code: code.into(), text: text(&message) }
+        let calls = Calls::load(library);
+        let identity = Identity::of(library, &calls)?;
+        Ok(Mpi {
+            library,
+            calls,
+            constants: Constants::load(identity.abi, library)?,
+            datatypes: resolve(DATATYPES, identity.abi, library)?,
+            operations: resolve(OPERATIONS, identity.abi, library)?,
+            collectives: Mutex::default(),
+            identity,
         })
     }
 
-    /// Calls a function whose last argument receives a handle, or with `initial`, holds one.
-    ///
-    /// # Safety
-    /// As for `call_if_present`.
-    unsafe fn call_with_handle(&self, name: &str, arguments: &[Word], initial: Word) -> Step<Word> {
-        let (mut narrow, mut wide) = (initial as i32, initial);
-        let place = if self.abi == Abi::Mpich { for_output(&mut narrow) } else { for_output(&mut wide) };
-        // SAFETY: the caller answers for the other arguments, and the place has this ABI's width.
-        unsafe { self.call(name, &[arguments, &[place]].concat())? };
-        Ok(if self.abi == Abi::Mpich { narrow as Word } else { wide })
+    fn collective(&self, name: &str) -> Option<*mut c_void> {
+        let mut known = self.collectives.lock().unwrap_or_else(PoisonError::into_inner);
+        // Open MPI 4 has the persistent collectives as an extension.
+        let find = || self.library.address(name).or_else(|| self.library.address(&name.replacen("MPI_", "MPIX_", 1)));
+        let address = *known.entry(name.into()).or_insert_with(|| find().map(|it| it.expose_provenance()));
+        address.map(std::ptr::with_exposed_provenance_mut)
     }
 
-    /// Calls a function whose last argument receives an `int`.
-    ///
-    /// # Safety
-    /// As for `call_if_present`.
-    unsafe fn call_for_int(&self, name: &str, arguments: &[Word]) -> Step<c_int> {
-        let mut result: c_int = -1;
-        // SAFETY: the caller answers for the other arguments.
-        unsafe { self.call(name, &[arguments, &[for_output(&mut result)]].concat())? };
-        Ok(result)
+    fn check(&self, call: &str, code: c_int) -> Step {
+        require(code == 0, || {
+            let (mut message, mut length) = (vec![0u8; MAX_STRING], 0);
+            // SAFETY: the buffer is longer than any error string.
+            self.calls.MPI_Error_string.map(|spell| unsafe { spell(code, message.as_mut_ptr().cast(), &mut length) });
+            Observation::Status { call: call.into(), code: code.into(), text: text(&message) }
+        })
     }
 
-    fn handles(&self, handles: impl IntoIterator<Item = Word>) -> Integers {
-        Integers::new(handles.into_iter().map(|it| it as u64), if self.abi == Abi::Mpich { 32 } else { 64 })
+    /// The handle that `call` writes to the place that it is given.
+    fn make<H: Handle>(&self, call: impl FnOnce(*mut H) -> Step) -> Step<H> {
+        self.update(H::default(), call)
     }
 
-    fn level(&self, mode: ThreadMode) -> Word {
-        self.constant(&format!("THREAD_{}", mode.to_string().to_uppercase()))
+    /// The same for a call that reads the handle first.
+    fn update<H: Handle>(&self, mut handle: H, call: impl FnOnce(*mut H) -> Step) -> Step<H> {
+        call(&mut handle)?;
+        Ok(if self.identity.abi == Abi::Mpich { H::from_word(handle.word() as i32 as isize) } else { handle })
+    }
+
+    fn pack(&self, datatypes: impl IntoIterator<Item = Datatype>) -> Integers {
+        let width = if self.identity.abi == Abi::Mpich { 32 } else { 64 };
+        Integers::new(datatypes.into_iter().map(|it| it.0 as u64), width)
+    }
+
+    fn level(&self, mode: ThreadMode) -> c_int {
+        constants::thread_level(mode, self.identity.abi)
     }
 
     fn mode(&self, level: c_int) -> Option<ThreadMode> {
-        ThreadMode::VARIANTS.iter().copied().find(|&mode| self.level(mode) == level as Word)
+        ThreadMode::VARIANTS.iter().copied().find(|&mode| self.level(mode) == level)
     }
 
     fn is_unsupported_operation(&self, code: i64) -> bool {
         // SAFETY: it takes any code, and a place for one int.
-        let class = unsafe { self.call_for_int("MPI_Error_class", &[code as Word]) };
-        class == Ok(self.constant("ERR_UNSUPPORTED_OPERATION") as c_int)
+        let class = int_from(|class| unsafe { self.MPI_Error_class(code as c_int, class) });
+        class == Ok(self.constants.err_unsupported_operation)
     }
 
     /// Whether the library does without the family of calls with this suffix, as one from before MPI 4 may.
     pub fn does_without(&self, suffix: &str) -> bool {
-        let (mut major, mut minor): (c_int, c_int) = (0, 0);
+        let (mut major, mut minor) = (0, 0);
         // SAFETY: it is allowed before MPI_Init, and writes two ints.
-        unsafe { self.call_if_present("MPI_Get_version", &[for_output(&mut major), for_output(&mut minor)]) };
-        major < 4 && self.function(&format!("MPI_Bcast{suffix}")).is_none()
+        self.calls.MPI_Get_version.map(|get| unsafe { get(&mut major, &mut minor) });
+        major < 4 && self.collective(&format!("MPI_Bcast{suffix}")).is_none()
     }
 
     fn missing(&self, function: &str) -> Halt {

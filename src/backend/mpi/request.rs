@@ -1,22 +1,25 @@
 //! One MPI collective, from its arguments to its end.
 
+use std::ffi::{c_int, c_void};
 use std::marker::PhantomData;
+use std::ptr::null_mut;
 
+use super::collectives::{self, Arguments, Operands};
 use super::comm::Comm;
 use super::datatype::Handles;
-use super::for_output;
-use super::sys::Word;
+use super::{int_from, sys};
 use crate::backend::{Address, Call, Integers, Request};
-use crate::case::{Element, Form};
+use crate::case::{Collective, Element, Form};
 use crate::evidence::{Halt, Observation, Step};
-use crate::oracle::{Argument, Direction, JUNK_COUNT, Role, displacement_width, mpi_function};
+use crate::oracle::{Argument, Direction, JUNK_COUNT, Role, displacement_width};
 
 pub struct MpiRequest<'a> {
     comm: &'a Comm<'a>,
     form: Form,
-    function: String,
-    arguments: Vec<Word>,
-    handle: Word,
+    name: String,
+    function: *mut c_void,
+    arguments: Box<dyn Arguments>,
+    handle: sys::Request,
     /// Whether the library may turn the call down, as a forced algorithm does for sizes that it does not serve.
     may_decline: bool,
     handles: Handles<'a>,
@@ -27,78 +30,90 @@ pub struct MpiRequest<'a> {
 impl<'a> MpiRequest<'a> {
     pub fn new(comm: &'a Comm, call: Call<'a>) -> Step<Self> {
         let (mpi, params) = (comm.world.mpi, call.params);
-        let function = mpi_function(params) + if params.width == 64 { "_c" } else { "" };
-        mpi.function(&function).ok_or_else(|| mpi.missing(&function))?;
+        let name = collectives::function_name(params);
         let mut request = MpiRequest {
             comm,
             form: params.form,
-            function,
-            arguments: vec![],
-            handle: 0,
+            function: mpi.collective(&name).ok_or_else(|| mpi.missing(&name))?,
+            name,
+            arguments: Box::new(()),
+            handle: sys::Request::default(),
             may_decline: params.algorithm.is_set(),
             handles: Handles::new(mpi),
             arrays: vec![],
             buffers: PhantomData,
         };
+        let mut operands = Operands::default();
         for argument in call.plan.mpi_arguments(params.collective) {
-            let word = request.argument(&call, argument)?;
-            request.arguments.push(word);
+            request.fill(&mut operands, &call, argument)?;
         }
-        request.arguments.push(comm.handle);
+        if params.collective == Collective::Bcast && call.plan.role == Role::Root {
+            operands.recv = operands.send;
+        }
+        request.arguments = collectives::arguments(params, operands).ok_or_else(|| mpi.missing(&request.name))?;
         if params.form == Form::Persistent {
-            request.arguments.push(mpi.constant("INFO_NULL"));
-            comm.world.blocking(|| request.create_handle())?;
+            comm.world.blocking(|| request.call())?;
         }
         Ok(request)
     }
 
-    fn argument(&mut self, call: &Call, argument: Argument) -> Step<Word> {
+    fn fill(&mut self, operands: &mut Operands, call: &Call, argument: Argument) -> Step {
+        use Argument::*;
         let (mpi, &Call { params, plan, .. }) = (self.comm.world.mpi, call);
-        let collective = params.collective;
-        let buffer = |direction| {
-            if direction == Direction::Send { call.src } else { call.dst }.map_or(0, |it| it.pointer as Word)
-        };
-        let ignored = |direction| !plan.is_significant(collective, direction);
-        let array = match argument {
-            Argument::Buffer(side) if plan.in_place_side(collective) == Some(side) => {
-                return Ok(mpi.constant("IN_PLACE"));
+        let (collective, constants) = (params.collective, &mpi.constants);
+        let direction = match argument {
+            Op => return self.handles.operation(params.op, &plan.recv.shape).map(|it| operands.operation = it),
+            Root => {
+                let in_roots_group = if plan.role == Role::Root { constants.root } else { constants.proc_null };
+                operands.root = plan.root_argument(params).map_or(in_roots_group, |root| root as c_int);
+                return Ok(());
             }
+            Buffer(it) | Count(it) | Counts(it) | Displacements(it) | Type(it) | Types(it) => it,
+        };
+        let (operand, address) = match direction {
+            Direction::Send => (&mut operands.send, call.src),
+            Direction::Recv => (&mut operands.recv, call.dst),
+        };
+        let (side, buffer) = (plan.side(direction), address.map_or(null_mut(), |it| it.pointer));
+        let is_ignored = !plan.is_significant(collective, direction);
+        match argument {
+            Buffer(_) if plan.in_place_side(collective) == Some(direction) => operand.buffer = constants.in_place(),
             // MPI_BOTTOM is null in all three ABIs.
-            Argument::Buffer(side) => {
-                return Ok(if plan.side(side).shape.element == Element::Absolute { 0 } else { buffer(side) });
+            Buffer(_) if side.shape.element == Element::Absolute => {}
+            Buffer(_) => operand.buffer = buffer,
+            Count(_) => operand.count = if is_ignored { JUNK_COUNT } else { side.count },
+            Type(_) if is_ignored => operand.datatype = constants.datatype_null,
+            Type(_) => operand.datatype = self.handles.datatype(&side.shape, buffer)?,
+            Op | Root => {}
+            // An array that must be ignored stays null.
+            _ if is_ignored => {}
+            Counts(_) => operand.counts = self.keep(Integers::new(side.mpi_counts(collective), params.width)),
+            Displacements(_) => {
+                let displacements = Integers::new(side.mpi_displacements(collective), displacement_width(params));
+                operand.displacements = self.keep(displacements)
             }
-            Argument::Count(side) if ignored(side) => return Ok(JUNK_COUNT as Word),
-            Argument::Type(side) if ignored(side) => return Ok(mpi.constant("DATATYPE_NULL")),
-            Argument::Counts(side) | Argument::Displacements(side) | Argument::Types(side) if ignored(side) => {
-                return Ok(0);
+            Types(_) => {
+                let plain = self.handles.datatype(&side.shape, buffer)?;
+                let of_peer =
+                    |length| if length > 0 { self.handles.contiguous(length as c_int, plain) } else { Ok(plain) };
+                let types: Step<Vec<_>> = side.mpi_type_lengths(collective).into_iter().map(of_peer).collect();
+                operand.datatypes = self.keep(mpi.pack(types?)).cast()
             }
-            Argument::Count(side) => return Ok(plan.side(side).count as Word),
-            Argument::Type(side) => return self.handles.datatype(&plan.side(side).shape, buffer(side)),
-            Argument::Op => return self.handles.operation(params.op, &plan.recv.shape),
-            Argument::Root => {
-                let in_roots_group = mpi.constant(if plan.role == Role::Root { "ROOT" } else { "PROC_NULL" });
-                return Ok(plan.root_argument(params).map_or(in_roots_group, |root| root as Word));
-            }
-            Argument::Counts(side) => Integers::new(plan.side(side).mpi_counts(collective), params.width),
-            Argument::Displacements(side) => {
-                Integers::new(plan.side(side).mpi_displacements(collective), displacement_width(params))
-            }
-            Argument::Types(side) => {
-                let plain = self.handles.datatype(&plan.side(side).shape, buffer(side))?;
-                let lengths = plan.side(side).mpi_type_lengths(collective).into_iter();
-                let types = lengths
-                    .map(|length| if length > 0 { self.handles.contiguous(length as Word, plain) } else { Ok(plain) });
-                mpi.handles(types.collect::<Step<Vec<_>>>()?)
-            }
-        };
-        let pointer = array.pointer();
-        self.arrays.push(array);
-        Ok(pointer as Word)
+        }
+        Ok(())
     }
 
-    fn create_handle(&mut self) -> Step {
-        // SAFETY: the arguments follow the standard's list for this function, and what they point to outlives `self`.
-        self.handle = unsafe { self.comm.world.mpi.call_with_handle(&self.function, &self.arguments, 0)? };
+    fn keep(&mut self, array: Integers) -> *const c_void {
+        let pointer = array.pointer();
+        self.arrays.push(array);
+        pointer
+    }
+
+    fn call(&mut self) -> Step {
+        let (mpi, comm) = (self.comm.world.mpi, self.comm.handle);
+        // SAFETY: the function and the arguments are of the same collective, and what they point to outlives `self`.
+        let call = |new| unsafe { self.arguments.call(self.function, self.form, comm, mpi.constants.info_null, new) };
+        self.handle = mpi.make(|new| mpi.check(&self.name, call(new)))?;
         Ok(())
     }
 }
@@ -107,13 +122,9 @@ impl Request for MpiRequest<'_> {
     fn start(&mut self) -> Step {
         let (world, mpi) = (self.comm.world, self.comm.world.mpi);
         let started = world.blocking(|| match self.form {
-            // SAFETY: as in `create_handle`.
-            Form::Blocking => unsafe { mpi.call(&self.function, &self.arguments) },
-            Form::Nonblocking => self.create_handle(),
-            Form::Persistent => {
-                // SAFETY: the request is persistent and not active.
-                unsafe { mpi.call_with_handle("MPI_Start", &[], self.handle) }.map(|handle| self.handle = handle)
-            }
+            // SAFETY: the request is persistent and not active.
+            Form::Persistent => unsafe { mpi.MPI_Start(&mut self.handle) },
+            _ => self.call(),
         });
         match started {
             Err(Halt::Fail(Observation::Status { code, .. }))
@@ -126,22 +137,19 @@ impl Request for MpiRequest<'_> {
     }
 
     fn wait(&mut self) -> Step {
-        let (mpi, mut done) = (self.comm.world.mpi, i32::from(self.form == Form::Blocking));
-        let (handle, no_status) = (mpi.handles([self.handle]), mpi.constant("STATUS_IGNORE"));
-        while done == 0 {
-            // SAFETY: the request is active, and only a nonblocking one's handle is overwritten, when it completes.
-            unsafe { mpi.call("MPI_Test", &[handle.pointer() as Word, for_output(&mut done), no_status])? };
-            if done == 0 {
-                std::thread::yield_now();
-            }
+        let mpi = self.comm.world.mpi;
+        // SAFETY: the request is active.
+        let mut test = || int_from(|done| unsafe { mpi.MPI_Test(&mut self.handle, done, mpi.constants.no_status()) });
+        while self.form != Form::Blocking && test()? == 0 {
+            std::thread::yield_now();
         }
         Ok(())
     }
 
-    fn finish(self: Box<Self>) -> Step {
+    fn finish(mut self: Box<Self>) -> Step {
         if self.form == Form::Persistent {
             // SAFETY: the request is not active.
-            unsafe { self.comm.world.mpi.call_with_handle("MPI_Request_free", &[], self.handle)? };
+            unsafe { self.comm.world.mpi.MPI_Request_free(&mut self.handle)? };
         }
         self.handles.free()
     }

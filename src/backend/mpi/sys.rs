@@ -1,7 +1,8 @@
-//! The constants of the three MPI ABIs.
+//! MPI's types and functions. They are the same in all three ABIs, but for the width of a handle.
 
-/// An argument or a handle. Every MPI argument is an integer or a pointer, and travels as one machine word.
-pub type Word = isize;
+use std::ffi::{c_char, c_int, c_void};
+
+use crate::backend::Library;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
@@ -11,76 +12,175 @@ pub enum Abi {
     Standard,
 }
 
-/// The constant's name after `MPI_`, the symbol that it points to in Open MPI, and its value in MPICH and MPI 5.
-pub const HANDLES: &[(&str, &str, u32, u32)] = &[
-    ("COMM_WORLD", "ompi_mpi_comm_world", 0x4400_0000, 0x101),
-    ("COMM_SELF", "ompi_mpi_comm_self", 0x4400_0001, 0x102),
-    ("COMM_NULL", "ompi_mpi_comm_null", 0x0400_0000, 0x100),
-    ("DATATYPE_NULL", "ompi_mpi_datatype_null", 0x0c00_0000, 0x200),
-    ("INFO_NULL", "ompi_mpi_info_null", 0x1c00_0000, 0x130),
-    ("ERRORS_RETURN", "ompi_mpi_errors_return", 0x5400_0001, 0x143),
-    ("SUM", "ompi_mpi_op_sum", 0x5800_0003, 0x21),
-    ("PROD", "ompi_mpi_op_prod", 0x5800_0004, 0x24),
-    ("MAX", "ompi_mpi_op_max", 0x5800_0001, 0x23),
-    ("MIN", "ompi_mpi_op_min", 0x5800_0002, 0x22),
-    ("LAND", "ompi_mpi_op_land", 0x5800_0005, 0x30),
-    ("LOR", "ompi_mpi_op_lor", 0x5800_0007, 0x31),
-    ("LXOR", "ompi_mpi_op_lxor", 0x5800_0009, 0x32),
-    ("BAND", "ompi_mpi_op_band", 0x5800_0006, 0x28),
-    ("BOR", "ompi_mpi_op_bor", 0x5800_0008, 0x29),
-    ("BXOR", "ompi_mpi_op_bxor", 0x5800_000a, 0x2a),
-    ("MAXLOC", "ompi_mpi_op_maxloc", 0x5800_000c, 0x39),
-    ("MINLOC", "ompi_mpi_op_minloc", 0x5800_000b, 0x38),
-    ("INT8_T", "ompi_mpi_int8_t", 0x4c00_0137, 0x240),
-    ("INT16_T", "ompi_mpi_int16_t", 0x4c00_0238, 0x248),
-    ("INT32_T", "ompi_mpi_int32_t", 0x4c00_0439, 0x250),
-    ("INT64_T", "ompi_mpi_int64_t", 0x4c00_083a, 0x258),
-    ("UINT8_T", "ompi_mpi_uint8_t", 0x4c00_013b, 0x241),
-    ("UINT16_T", "ompi_mpi_uint16_t", 0x4c00_023c, 0x249),
-    ("UINT32_T", "ompi_mpi_uint32_t", 0x4c00_043d, 0x251),
-    ("UINT64_T", "ompi_mpi_uint64_t", 0x4c00_083e, 0x259),
-    ("FLOAT", "ompi_mpi_float", 0x4c00_040a, 0x210),
-    ("DOUBLE", "ompi_mpi_double", 0x4c00_080b, 0x214),
-    ("LONG_DOUBLE", "ompi_mpi_long_double", 0x4c00_100c, 0x220),
-    ("C_FLOAT_COMPLEX", "ompi_mpi_c_float_complex", 0x4c00_0840, 0x212),
-    ("C_DOUBLE_COMPLEX", "ompi_mpi_c_double_complex", 0x4c00_1041, 0x216),
-    ("C_LONG_DOUBLE_COMPLEX", "ompi_mpi_c_long_double_complex", 0x4c00_2042, 0x224),
-    ("SIGNED_CHAR", "ompi_mpi_signed_char", 0x4c00_0118, 0x244),
-    ("UNSIGNED_CHAR", "ompi_mpi_unsigned_char", 0x4c00_0102, 0x245),
-    ("SHORT", "ompi_mpi_short", 0x4c00_0203, 0x208),
-    ("UNSIGNED_SHORT", "ompi_mpi_unsigned_short", 0x4c00_0204, 0x20c),
-    ("INT", "ompi_mpi_int", 0x4c00_0405, 0x209),
-    ("UNSIGNED", "ompi_mpi_unsigned", 0x4c00_0406, 0x20d),
-    ("LONG", "ompi_mpi_long", 0x4c00_0807, 0x20a),
-    ("UNSIGNED_LONG", "ompi_mpi_unsigned_long", 0x4c00_0808, 0x20e),
-    ("LONG_LONG", "ompi_mpi_long_long_int", 0x4c00_0809, 0x20b),
-    ("UNSIGNED_LONG_LONG", "ompi_mpi_unsigned_long_long", 0x4c00_0819, 0x20f),
-    ("BYTE", "ompi_mpi_byte", 0x4c00_010d, 0x247),
-    ("C_BOOL", "ompi_mpi_c_bool", 0x4c00_013f, 0x238),
-    ("AINT", "ompi_mpi_aint", 0x4c00_0843, 0x201),
-    ("OFFSET", "ompi_mpi_offset", 0x4c00_0844, 0x203),
-    ("COUNT", "ompi_mpi_count", 0x4c00_0845, 0x202),
-    ("2INT", "ompi_mpi_2int", 0x4c00_0816, 0x22b),
-    ("FLOAT_INT", "ompi_mpi_float_int", 0x8c00_0000, 0x228),
-    ("DOUBLE_INT", "ompi_mpi_double_int", 0x8c00_0001, 0x229),
-    ("LONG_INT", "ompi_mpi_long_int", 0x8c00_0002, 0x22a),
-    ("SHORT_INT", "ompi_mpi_short_int", 0x8c00_0003, 0x22c),
-];
+/// A type of mpi.h. The header tests compare each signature by these names.
+pub trait Spelt {
+    #[cfg_attr(not(all(test, feature = "real-stacks")), allow(dead_code))]
+    fn spelt() -> String;
+}
 
-/// The name after `MPI_`, and the value in Open MPI, MPICH and MPI 5.
-pub const NUMBERS: &[(&str, [Word; 3])] = &[
-    ("IN_PLACE", [1, -1, 1]),
-    ("STATUS_IGNORE", [0, 1, 0]),
-    ("ROOT", [-4, -3, -4]),
-    ("PROC_NULL", [-2, -1, -3]),
-    ("UNDEFINED", [-32766; 3]),
-    ("ANY_SOURCE", [-1, -2, -1]),
-    ("ERR_UNSUPPORTED_OPERATION", [52, 44, 55]),
-    ("THREAD_SINGLE", [0; 3]),
-    ("THREAD_FUNNELED", [1, 1, 0x400]),
-    ("THREAD_SERIALIZED", [2, 2, 0x800]),
-    ("THREAD_MULTIPLE", [3, 3, 0x1000]),
-];
+/// MPICH's handles are `int`. An argument travels in a whole word anyway, and on the little-endian processors that
+/// collcheck is built for, an `int` is the front of a word in memory too.
+pub trait Handle: Copy + Default {
+    fn from_word(word: isize) -> Self;
+    fn word(self) -> isize;
+}
 
-/// The longest `MPI_MAX_LIBRARY_VERSION_STRING`, which is also room for any error string.
-pub const MAX_STRING: usize = 8192;
+macro_rules! spelt {
+    ($($type:ty = $c:literal),+) => {$(
+        impl Spelt for $type {
+            fn spelt() -> String {
+                $c.into()
+            }
+        }
+    )+};
+}
+
+macro_rules! handles {
+    ($($name:ident = $c:literal),+) => {$(
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[repr(transparent)]
+        pub struct $name(pub isize);
+
+        impl Handle for $name {
+            fn from_word(word: isize) -> Self {
+                $name(word)
+            }
+
+            fn word(self) -> isize {
+                self.0
+            }
+        }
+
+        spelt!($name = $c);
+    )+};
+}
+
+handles! {
+    Comm = "MPI_Comm", Datatype = "MPI_Datatype", Errhandler = "MPI_Errhandler", File = "MPI_File", Group = "MPI_Group",
+    Info = "MPI_Info", Operation = "MPI_Op", Request = "MPI_Request", Enumeration = "MPI_T_enum"
+}
+
+pub type Aint = isize;
+pub type Count = i64;
+pub enum Status {}
+/// An entry of an array of types, which [`Integers`](crate::backend::Integers) packs to the ABI's width.
+pub enum PackedDatatype {}
+pub type UserFunction = unsafe extern "C" fn(*mut c_void, *mut c_void, *mut c_int, *mut Datatype);
+
+spelt! {
+    c_int = "int", c_char = "char", c_void = "void", Aint = "MPI_Aint", Count = "MPI_Count", Status = "MPI_Status",
+    PackedDatatype = "MPI_Datatype", UserFunction = "MPI_User_function *"
+}
+
+impl<T: Spelt> Spelt for *const T {
+    fn spelt() -> String {
+        format!("const {} *", T::spelt())
+    }
+}
+
+impl<T: Spelt> Spelt for *mut T {
+    fn spelt() -> String {
+        format!("{} *", T::spelt())
+    }
+}
+
+/// Declares the table, and for each function a method of [`Mpi`](super::Mpi) that turns its error into evidence.
+/// One that the library lacks fails only when it is called.
+macro_rules! calls {
+    ($($name:ident($($argument:ident: $type:ty),*);)+) => {
+        #[allow(non_snake_case)]
+        pub struct Calls { $(pub $name: Option<unsafe extern "C" fn($($type),*) -> c_int>),+ }
+
+        impl Calls {
+            pub fn load(library: Library) -> Self {
+                Calls { $($name: library.address(stringify!($name)).map(|address| {
+                    // SAFETY: the header tests hold the declaration to mpi.h.
+                    unsafe { std::mem::transmute::<*mut c_void, unsafe extern "C" fn($($type),*) -> c_int>(address) }
+                })),+ }
+            }
+
+            #[cfg(all(test, feature = "real-stacks"))]
+            pub fn signatures() -> Vec<(String, Vec<String>)> {
+                vec![$((stringify!($name).into(), vec![$(<$type>::spelt()),*])),+]
+            }
+        }
+
+        #[allow(non_snake_case, clippy::too_many_arguments, reason = "they are the standard's")]
+        #[expect(dead_code, reason = "a few are called from the table, where their own error is no evidence")]
+        impl super::Mpi {$(
+            /// # Safety
+            /// The arguments must be what the MPI standard asks for.
+            pub(super) unsafe fn $name(&self, $($argument: $type),*) -> crate::evidence::Step {
+                let function = self.calls.$name.ok_or_else(|| self.missing(stringify!($name)))?;
+                // SAFETY: the caller answers for the arguments.
+                self.check(stringify!($name), unsafe { function($($argument),*) })
+            }
+        )+}
+    };
+}
+
+calls! {
+    MPI_Abi_get_version(major: *mut c_int, minor: *mut c_int);
+    MPI_Get_library_version(text: *mut c_char, length: *mut c_int);
+    MPI_Get_version(major: *mut c_int, minor: *mut c_int);
+    MPI_Init_thread(argc: *mut c_int, argv: *mut *mut *mut c_char, required: c_int, provided: *mut c_int);
+    MPI_Query_thread(provided: *mut c_int);
+    MPI_Is_thread_main(flag: *mut c_int);
+    MPI_Finalize();
+    MPI_Error_string(code: c_int, text: *mut c_char, length: *mut c_int);
+    MPI_Error_class(code: c_int, class: *mut c_int);
+    MPI_File_get_errhandler(file: File, handler: *mut Errhandler);
+
+    MPI_Comm_set_errhandler(comm: Comm, handler: Errhandler);
+    MPI_Comm_rank(comm: Comm, rank: *mut c_int);
+    MPI_Comm_size(comm: Comm, size: *mut c_int);
+    MPI_Comm_dup(comm: Comm, new: *mut Comm);
+    MPI_Comm_split(comm: Comm, colour: c_int, key: c_int, new: *mut Comm);
+    MPI_Comm_create(comm: Comm, group: Group, new: *mut Comm);
+    MPI_Comm_free(comm: *mut Comm);
+    MPI_Comm_group(comm: Comm, group: *mut Group);
+    MPI_Group_incl(group: Group, count: c_int, ranks: *const c_int, new: *mut Group);
+    MPI_Group_free(group: *mut Group);
+    MPI_Intercomm_create(local: Comm, leader: c_int, bridge: Comm, remote_leader: c_int, tag: c_int, new: *mut Comm);
+    MPI_Cart_create(comm: Comm, axes: c_int, sizes: *const c_int, periods: *const c_int, reorder: c_int, new: *mut Comm);
+    MPI_Graph_create(comm: Comm, nodes: c_int, ends: *const c_int, edges: *const c_int, reorder: c_int, new: *mut Comm);
+    MPI_Dist_graph_create_adjacent(
+        comm: Comm, indegree: c_int, sources: *const c_int, source_weights: *const c_int,
+        outdegree: c_int, destinations: *const c_int, destination_weights: *const c_int,
+        info: Info, reorder: c_int, new: *mut Comm
+    );
+
+    MPI_Type_contiguous(count: c_int, inner: Datatype, new: *mut Datatype);
+    MPI_Type_vector(count: c_int, length: c_int, stride: c_int, inner: Datatype, new: *mut Datatype);
+    MPI_Type_indexed(count: c_int, lengths: *const c_int, at: *const c_int, inner: Datatype, new: *mut Datatype);
+    MPI_Type_create_hindexed(count: c_int, lengths: *const c_int, at: *const Aint, inner: Datatype, new: *mut Datatype);
+    MPI_Type_create_struct(
+        count: c_int, lengths: *const c_int, at: *const Aint, members: *const PackedDatatype, new: *mut Datatype
+    );
+    MPI_Type_create_resized(inner: Datatype, lower_bound: Aint, extent: Aint, new: *mut Datatype);
+    MPI_Type_commit(datatype: *mut Datatype);
+    MPI_Type_free(datatype: *mut Datatype);
+    MPI_Op_create(function: UserFunction, commutes: c_int, new: *mut Operation);
+    MPI_Op_free(operation: *mut Operation);
+
+    MPI_Start(request: *mut Request);
+    MPI_Test(request: *mut Request, done: *mut c_int, status: *mut Status);
+    MPI_Request_free(request: *mut Request);
+    MPI_Iprobe(source: c_int, tag: c_int, comm: Comm, found: *mut c_int, status: *mut Status);
+    MPI_Sendrecv(
+        sent: *const c_void, send_count: c_int, send_type: Datatype, destination: c_int, send_tag: c_int,
+        received: *mut c_void, receive_count: c_int, receive_type: Datatype, source: c_int, receive_tag: c_int,
+        comm: Comm, status: *mut Status
+    );
+
+    MPI_T_init_thread(required: c_int, provided: *mut c_int);
+    MPI_T_cvar_get_num(count: *mut c_int);
+    MPI_T_cvar_get_info(
+        index: c_int, name: *mut c_char, name_length: *mut c_int, verbosity: *mut c_int, datatype: *mut Datatype,
+        enumeration: *mut Enumeration, description: *mut c_char, description_length: *mut c_int,
+        binding: *mut c_int, scope: *mut c_int
+    );
+    MPI_T_enum_get_item(
+        enumeration: Enumeration, index: c_int, value: *mut c_int, name: *mut c_char, name_length: *mut c_int
+    );
+}

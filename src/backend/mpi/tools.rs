@@ -1,62 +1,65 @@
-//! Asks the MPI tool interface for the library's control variables.
+//! Asks the MPI tool interface for the library's control variables. It needs no `MPI_Init`.
 
 use std::ffi::c_int;
 
-use super::sys::{MAX_STRING, Word};
-use super::{Mpi, for_output, text};
+use super::constants::MAX_STRING;
+use super::sys::{Datatype, Enumeration};
+use super::{Mpi, int_from, text};
 use crate::case::ThreadMode;
 use crate::evidence::Step;
-use crate::stack::catalogue::Variable;
+use crate::product::Variable;
 
 impl Mpi {
-    /// Every control variable, with the choices of those that select an algorithm. It needs no `MPI_Init`.
     pub fn variables(&self) -> Step<Vec<Variable>> {
+        Ok(self.typed_variables()?.map(|(variable, _)| variable).collect())
+    }
+
+    /// Those of the first few.
+    pub(super) fn types_of_variables(&self) -> Step<Vec<Datatype>> {
+        Ok(self.typed_variables()?.take(64).map(|(_, datatype)| datatype).collect())
+    }
+
+    fn typed_variables(&self) -> Step<impl Iterator<Item = (Variable, Datatype)>> {
         // SAFETY: each takes a place for one int.
         let count = unsafe {
-            self.call_for_int("MPI_T_init_thread", &[self.level(ThreadMode::Single)])?;
-            self.call_for_int("MPI_T_cvar_get_num", &[])?
+            int_from(|provided| self.MPI_T_init_thread(self.level(ThreadMode::Single), provided))?;
+            int_from(|count| self.MPI_T_cvar_get_num(count))?
         };
-        Ok((0..count).filter_map(|index| self.variable(index)).collect())
+        Ok((0..count).filter_map(|index| self.variable(index)))
     }
 
-    fn variable(&self, index: c_int) -> Option<Variable> {
+    fn variable(&self, index: c_int) -> Option<(Variable, Datatype)> {
         let (mut name, mut description) = (vec![0u8; MAX_STRING], vec![0u8; MAX_STRING]);
         let (mut name_length, mut description_length) = (MAX_STRING as c_int, MAX_STRING as c_int);
-        let (mut enumeration, mut unused): (Word, Word) = (0, 0);
-        let ignored = for_output(&mut unused);
-        let arguments = [
-            index as Word,
-            for_output(&mut name[..]),
-            for_output(&mut name_length),
-            ignored,
-            ignored,
-            for_output(&mut enumeration),
-            for_output(&mut description[..]),
-            for_output(&mut description_length),
-            ignored,
-            ignored,
-        ];
-        // SAFETY: the lengths are those of the buffers, and a word holds each of the other results.
-        unsafe { self.call_if_present("MPI_T_cvar_get_info", &arguments) }.filter(|&code| code == 0)?;
-        let name = text(&name);
-        let choices = match enumeration {
-            _ if !name.to_lowercase().ends_with("_algorithm") => Vec::new(),
-            // MPICH lists them in the description, a line each: `name - what it does`.
-            0 => text(&description)
-                .lines()
-                .filter_map(|line| Some(line.split_once("- ")?.0.trim().to_owned()))
-                .filter(|it| !it.is_empty() && !it.contains(' '))
-                .collect(),
-            _ => (0..).map_while(|item| self.enumeration_item(enumeration, item)).collect(),
+        let (mut datatype, mut enumeration) = (Datatype::default(), Enumeration::default());
+        let (mut verbosity, mut binding, mut scope) = (0, 0, 0);
+        // SAFETY: the lengths are those of the buffers. A variable that is no longer valid gets an error code.
+        let code = unsafe {
+            self.calls.MPI_T_cvar_get_info?(
+                index,
+                name.as_mut_ptr().cast(),
+                &mut name_length,
+                &mut verbosity,
+                &mut datatype,
+                &mut enumeration,
+                description.as_mut_ptr().cast(),
+                &mut description_length,
+                &mut binding,
+                &mut scope,
+            )
         };
-        Some(Variable { name, choices })
+        let name = text(&name);
+        let has_choices = enumeration.0 != 0 && name.ends_with("_algorithm");
+        let items = (0..).take_while(|_| has_choices).map_while(|item| self.enumeration_item(enumeration, item));
+        (code == 0).then(|| (Variable { name, description: text(&description), choices: items.collect() }, datatype))
     }
 
-    fn enumeration_item(&self, enumeration: Word, index: Word) -> Option<String> {
+    fn enumeration_item(&self, enumeration: Enumeration, index: c_int) -> Option<String> {
         let (mut name, mut length, mut value) = (vec![0u8; MAX_STRING], MAX_STRING as c_int, 0);
-        let arguments =
-            [enumeration, index, for_output(&mut value), for_output(&mut name[..]), for_output(&mut length)];
         // SAFETY: the length is that of the buffer. An index past the end gets an error code.
-        (unsafe { self.call_if_present("MPI_T_enum_get_item", &arguments) } == Some(0)).then(|| text(&name))
+        let code = unsafe {
+            self.calls.MPI_T_enum_get_item?(enumeration, index, &mut value, name.as_mut_ptr().cast(), &mut length)
+        };
+        (code == 0).then(|| text(&name))
     }
 }

@@ -22,7 +22,7 @@ pub use team::UccTeam;
 use super::Library;
 use crate::case::{Collective, ThreadMode, Version};
 use crate::evidence::{Observation, Step, require};
-use crate::stack::catalogue::Variable;
+use crate::product::Variable;
 
 pub struct Ucc {
     call: sys::Functions,
@@ -89,7 +89,7 @@ pub fn algorithm_tables(plugin: &Path) -> Vec<Variable> {
             let name = (*table.add(index)).name;
             (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned())
         });
-        Some(Variable { name, choices: names.collect() })
+        Some(Variable { name, description: String::new(), choices: names.collect() })
     });
     tables.collect()
 }

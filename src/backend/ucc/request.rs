@@ -11,7 +11,7 @@ use crate::backend::{Address, Call, Integers, Request, Session, copy_word, read_
 use crate::case::{Api, Collective, Element, Form, Op};
 use crate::evidence::{Breach, Halt, Step, require};
 use crate::oracle::{Direction, Plan, user_operation};
-use crate::stack::support;
+use crate::product::excuse_for_refusal;
 
 /// Whether a user reduction was called without its context, which is this flag's own address.
 static LOST_CONTEXT: AtomicBool = AtomicBool::new(false);
@@ -44,7 +44,7 @@ impl<'a> UccRequest<'a> {
         (args.src, args.dst) = request.buffers(&call)?;
         // SAFETY: the buffers hold what the plan says, and they and the arrays outlive the request.
         let status = unsafe { (ucc.call.ucc_collective_init)(&mut args, &mut request.handle, team.handle) };
-        match support::excuse(call.params) {
+        match excuse_for_refusal(call.params) {
             Some(excuse) if matches!(status, sys::ERR_NOT_SUPPORTED | sys::ERR_NOT_IMPLEMENTED) => {
                 Err(Halt::not_offered(excuse))
             }

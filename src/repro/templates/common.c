@@ -58,7 +58,11 @@ static void reach_call(void)
 {% if carries_data %}
 
 typedef {{ data.type }} item;
-enum { SRC, DST, BEFORE = 1, AFTER = 2, GUARD = 4096, FILLER = {{ 0 if data.sparse else "0xa5" }}, PERIOD = {{ data.period }} };
+enum { SRC, DST, BEFORE = 1, AFTER = 2, GUARD = 4096, PERIOD = {{ data.period }} };
+{% if not data.sparse %}
+/* It differs by rank and buffer, so that filler which was copied from elsewhere shows. */
+{% endif %}
+#define FILLER {{ 0 if data.sparse else "(0xa5 ^ (unsigned char)(2 * rank + (which == SRC)))" }}
 {% if data.derived %}
 /* An element of the type is WORDS items at these byte offsets. */
 enum { WORDS = {{ data.words }} };

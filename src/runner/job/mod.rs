@@ -18,7 +18,8 @@ use super::site::Site;
 use super::{leftovers, machine};
 use crate::case::FailureKind;
 use crate::evidence::{Attempt, Failure, Finding, Halt, Observation, Phase, Skip};
-use crate::protocol::{Channel, Facts, Hello, Order, Purpose, Reply, Task, frame};
+use crate::protocol::{Channel, Facts, Hello, Order, Purpose, Reply, Task, adopt, frame};
+use crate::report::JobEvent;
 
 /// Waiting is counted in ticks and not by the clock, so that a supervisor that was stopped sees no hang.
 const TICK: Duration = Duration::from_millis(100);
@@ -61,6 +62,8 @@ pub struct Job<'s> {
     /// Bytes that this job may use even when all jobs together are over the budget.
     granted: u64,
     pub facts: Vec<(String, Facts)>,
+    /// What it is, and what it has used.
+    account: JobEvent,
     is_alive: bool,
 }
 
@@ -98,6 +101,7 @@ impl<'s> Job<'s> {
             resident: 0,
             granted: 0,
             facts: Vec::new(),
+            account: JobEvent::new(spec.api, spec.world, spec.transport),
             is_alive: false,
         };
         job.settle(START_PATIENCE * site.options.timeout).await?;
@@ -105,7 +109,7 @@ impl<'s> Job<'s> {
         // A launcher ends every rank when one crashes, and their files could not be found after that.
         if let Some(scratch) = job.launched.scratch.first().filter(|_| job.launched.indirect) {
             let with_parents: Vec<_> = job.processes.iter().flat_map(|process| process.pids.clone()).collect();
-            leftovers::shared_files(&with_parents).iter().for_each(|file| leftovers::adopt(scratch.path(), file));
+            leftovers::shared_files(&with_parents).iter().for_each(|file| adopt(scratch.path(), file));
         }
         Ok(job)
     }
@@ -269,6 +273,7 @@ impl<'s> Job<'s> {
                     .facts
                     .push((self.processes.get(rank as usize).map(|it| it.host.clone()).unwrap_or_default(), *facts));
             }
+            Reply::Used(parts) => return self.account.used.add(parts),
             Reply::Status(_) => return,
             Reply::Ticket => {
                 self.tickets += 1;
@@ -327,6 +332,9 @@ impl<'s> Job<'s> {
 impl Drop for Job<'_> {
     fn drop(&mut self) {
         self.site.resident.set(self.site.resident.get() - self.resident);
+        if !self.account.used.is_empty() {
+            self.site.ended_jobs.borrow_mut().push(std::mem::take(&mut self.account));
+        }
         let running = self
             .launched
             .children

@@ -4,11 +4,12 @@ use super::teams::TeamScenarios;
 use crate::backend::Session;
 use crate::backend::mpi::{Mpi, World};
 use crate::case::{Kind, ThreadMode};
-use crate::evidence::{Breach, Halt, Observation, Step, require};
-use crate::protocol::Purpose;
+use crate::evidence::{Breach, Halt, Names, Observation, Parts, Step, require};
+use crate::protocol::{Purpose, Reply};
 use crate::worker::load;
 use crate::worker::phase::Phase;
 use crate::worker::rank::Rank;
+use crate::worker::usage::TELLING_BYTES;
 
 pub fn serve(rank: &Rank, mpi: &Mpi) -> Step {
     let Purpose::Session(mode) = rank.setup.purpose else { return Err(super::misplaced(Kind::StackStart)) };
@@ -21,18 +22,37 @@ pub fn serve(rank: &Rank, mpi: &Mpi) -> Step {
             rank.setup.world, world.size
         ),
     })?;
+    if !rank.setup.required.is_empty() {
+        prove_transport(rank, &world)?;
+    }
     let mut teams = TeamScenarios::start(rank, &world)?;
     rank.serve(&|| world.progress(), |task| {
         let ended = match task.kind {
             Kind::ThreadLevel => thread_level(&world, mode, worker_mode),
             _ => teams.run(task),
         };
+        let collectives = world.take_serving_components();
+        if !collectives.is_empty() {
+            rank.link.send(&Reply::Used(Parts { collectives, ..Parts::default() }));
+        }
         rank.witness.both(ended, world.check_progress())
     })?;
     teams.stop()?;
     world.check_progress()?;
     Phase::Stop.enter();
     world.finalize()
+}
+
+/// A library may pass over a setting in silence, so each rank sends a message and looks how it went.
+fn prove_transport(rank: &Rank, world: &World) -> Step {
+    rank.watch_usage();
+    rank.everyone().gather(&[], &|| world.progress());
+    Phase::Start.enter();
+    world.pass_round(2 * TELLING_BYTES)?;
+    let used = Parts { plugins: Names::new(), ..rank.used() };
+    rank.link.send(&Reply::Used(used.clone()));
+    let asked = rank.setup.transport.to_string();
+    require(rank.setup.required.without(&used).is_empty(), || Breach::TransportUnused { asked, used: Box::new(used) })
 }
 
 fn thread_level(world: &World, asked: ThreadMode, worker_mode: Option<ThreadMode>) -> Step {

@@ -199,7 +199,7 @@ pub fn on_threads(rank: &Rank, task: &Task, position: u32, teams: Vec<SharedTeam
     let verdict = std::thread::scope(|scope| {
         let spawn = |(slot, team)| std::thread::Builder::new().spawn_scoped(scope, move || work(slot, team));
         let threads: Vec<_> = teams.into_iter().enumerate().map(spawn).collect();
-        threads.into_iter().map(join).fold(Ok(()), |all, ended| witness.both(all, ended))
+        threads.into_iter().map(join).reduce(|all, ended| witness.both(all, ended)).unwrap_or(Ok(()))
     });
     phase::adopt(index);
     verdict

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::case::{Api, Collective, Form, Label, Op, Params, Settings, Tuning, Via};
+use super::{Api, Collective, Form, Label, Op, Params, Settings, Tuning, Via};
 
 #[derive(Clone, Debug)]
 pub struct Algorithm {

@@ -1,0 +1,178 @@
+//! What collcheck knows of each library, as one [`Product`] in one file. Nothing here loads or starts anything.
+//!
+//! To add one, write its file and put it in [`ALL`].
+
+mod intel_mpi;
+mod interface;
+mod mpich;
+mod mvapich;
+mod naming;
+mod open_mpi;
+mod signs;
+mod tuning;
+mod ucc;
+mod ucx;
+
+use std::path::{Path, PathBuf};
+
+pub use interface::Interface;
+pub use mpich::MPICH;
+pub use naming::{name_in_banner, read_name};
+pub use open_mpi::OPEN_MPI;
+pub use signs::{Inside, Signs, Survey};
+pub use tuning::Variable;
+pub use ucc::{UCC, excuse_for_refusal};
+pub use ucx::UCX;
+
+use crate::case::{Algorithm, Api, Kind, Params, Settings, Version};
+use crate::evidence::{Names, Parts};
+
+/// A product that is made from another comes first, since its file has the other's mark too.
+pub const ALL: &[&Product] = &[&UCX, &UCC, &OPEN_MPI, &intel_mpi::INTEL_MPI, &mvapich::MVAPICH, &MPICH];
+
+pub type Variables = Vec<(&'static str, String)>;
+
+pub struct Product {
+    /// In reports and in lists of known defects.
+    pub name: &'static str,
+    pub api: Api,
+    /// What [`name_in_banner`] makes of its banners.
+    pub calls_itself: &'static [&'static str],
+    /// Text in its file, which tells how to launch it before it has been asked.
+    pub mark: &'static str,
+    /// Text that is in its file only if its assertions were compiled in.
+    pub assertion: Option<&'static str>,
+    /// Its own shared libraries, of which a process must map no two copies.
+    pub libraries: &'static [&'static str],
+    /// Relative to the library's folder.
+    pub plugin_folders: &'static [&'static str],
+    pub plugin_prefixes: &'static [&'static str],
+    /// How the names of its variables start.
+    pub variable_prefixes: &'static [&'static str],
+    /// The places where it looks for a configuration, given its prefix and the user's home.
+    pub configuration_files: fn(&Path, &Path) -> Vec<PathBuf>,
+    /// What collcheck sets for it, unless the user has.
+    pub settings: fn(&Installation) -> Variables,
+    /// Variables that name the folder for its shared memory.
+    pub segment_folder_variables: &'static [&'static str],
+    /// How the paths start of the files that it removes only on a clean exit.
+    pub leftovers: &'static [&'static str],
+    pub launcher: Option<&'static Mpiexec>,
+    /// Whether it keeps the processor while it waits.
+    pub spins: bool,
+    /// Why this release must not even be asked for a case.
+    pub lacks: fn(Version, Kind, &Params) -> Option<String>,
+    pub algorithms: fn(&[Variable]) -> Vec<Algorithm>,
+    /// What it prints when it passes over a forced algorithm. No call tells that.
+    pub fallback_notice: Option<&'static str>,
+    /// How to force a value of the `transport` key, if this product knows it.
+    pub transport: fn(&str) -> Option<Transport>,
+    /// Its parts other than plugins.
+    pub installed: fn(&Survey) -> Parts,
+    pub used: fn(&Signs) -> Parts,
+    /// The components that serve the communicator with this handle.
+    pub serving: fn(&dyn Inside, usize) -> Names,
+}
+
+/// What a description leaves unsaid.
+const PLAIN: Product = Product {
+    name: "",
+    api: Api::Mpi,
+    calls_itself: &[],
+    mark: "",
+    assertion: None,
+    libraries: &[],
+    plugin_folders: &[],
+    plugin_prefixes: &[],
+    variable_prefixes: &[],
+    configuration_files: |_, _| Vec::new(),
+    settings: |_| Vec::new(),
+    segment_folder_variables: &[],
+    leftovers: &[],
+    launcher: None,
+    spins: false,
+    lacks: |_, _, _| None,
+    algorithms: |_| Vec::new(),
+    fallback_notice: None,
+    transport: |_| None,
+    installed: |_| Parts::default(),
+    used: |_| Parts::default(),
+    serving: |_, _| Names::new(),
+};
+
+/// Where a library is, and where its jobs run.
+#[derive(Clone, Copy)]
+pub struct Installation<'a> {
+    pub prefix: Option<&'a Path>,
+    /// Whether it lies away from the prefix that it was built for.
+    pub staged: bool,
+    pub one_host: bool,
+}
+
+/// A family of launchers.
+#[derive(PartialEq)]
+pub struct Mpiexec {
+    /// Its name on Debian, which keeps two MPIs in one prefix.
+    pub suffixed: &'static str,
+    /// The files that its names are links to.
+    pub programs: &'static [&'static str],
+    /// The flags that deal the ranks out to the hosts in turn.
+    pub in_turn: &'static [&'static str],
+    pub hosts_flag: &'static str,
+    /// The flag that carries a variable to the other hosts, if they do not all go along.
+    pub export_flag: Option<&'static str>,
+    /// What its library needs of `srun --mpi`.
+    pub slurm_plugin: &'static str,
+}
+
+pub struct Transport {
+    pub settings: Settings,
+    /// The parts that the build must have, and that the job must be seen to use.
+    pub parts: Parts,
+    pub reaches_other_hosts: bool,
+}
+
+pub fn named(name: &str) -> Option<&'static Product> {
+    ALL.iter().copied().find(|it| it.name == name)
+}
+
+pub fn of_api(api: Api) -> impl Iterator<Item = &'static Product> {
+    ALL.iter().copied().filter(move |it| it.api == api)
+}
+
+impl Product {
+    /// `family` is a file's name up to `.so`.
+    pub fn has_plugin(&self, family: &str) -> bool {
+        // It lies beside libucs and is meant for LD_PRELOAD.
+        family != "libucs_signal" && self.plugin_prefixes.iter().any(|prefix| family.starts_with(prefix))
+    }
+}
+
+/// The products are `'static`, so their names stand for them in messages.
+pub mod by_name {
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    use super::Product;
+
+    pub fn serialize<S: Serializer>(product: &&Product, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(product.name)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<&'static Product, D::Error> {
+        super::named(&String::deserialize(input)?).ok_or_else(|| D::Error::custom("no such product"))
+    }
+}
+
+impl std::fmt::Debug for Product {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(self.name)
+    }
+}
+
+fn pairs<Name: From<&'static str>, All: FromIterator<(Name, String)>>(listed: &[(&'static str, &str)]) -> All {
+    listed.iter().map(|&(name, value)| (name.into(), value.into())).collect()
+}
+
+/// Keeps libfabric, which any MPI may stand on, on this machine.
+const LIBFABRIC_ON_ONE_HOST: &[(&str, &str)] =
+    &[("FI_TCP_IFACE", "lo"), ("FI_SOCKETS_IFACE", "lo"), ("FI_UDP_IFACE", "lo"), ("PSM3_NIC", "lo")];

@@ -1,0 +1,115 @@
+//! MPICH. It also stands for any unknown MPI that is not made from Open MPI.
+
+use super::tuning::{Variable, collective_and_form, tunings};
+use super::*;
+use crate::case::{Flow, Label};
+use crate::evidence::names;
+
+pub const MPICH: Product = Product {
+    name: "mpich",
+    calls_itself: &["mpich"],
+    mark: "MPICH Version",
+    libraries: &["libmpi", "libmpich", "libmpi_abi"],
+    variable_prefixes: &["MPIR_CVAR_", "MPICH_", "FI_"],
+    settings,
+    // The launcher ignores TMPDIR for the last of these.
+    leftovers: &["/dev/shm/mpich_", "/dev/shm/psm", "/tmp/hydra_hwloc_xmlfile_"],
+    launcher: Some(&Mpiexec {
+        suffixed: "mpiexec.mpich",
+        programs: &["mpiexec.hydra", "mpiexec.gforker"],
+        in_turn: &["-ppn", "1"],
+        hosts_flag: "-hosts",
+        export_flag: None,
+        slurm_plugin: "pmi2",
+    }),
+    spins: true,
+    algorithms: |variables| variables.iter().filter_map(|it| choices(it, variables)).flatten().collect(),
+    fallback_notice: Some("User set collective algorithm is not usable"),
+    transport,
+    installed,
+    used,
+    ..PLAIN
+};
+
+const NETWORK_MODULES: [&str; 2] = ["ucx", "ofi"];
+
+fn settings(installation: &Installation) -> Variables {
+    let launcher = [("HYDRA_IFACE", "lo"), ("HYDRA_LAUNCHER", "fork")];
+    if installation.one_host { pairs(&[LIBFABRIC_ON_ONE_HOST, &launcher].concat()) } else { Vec::new() }
+}
+
+/// Ranks on one host would otherwise share memory, and leave the module idle.
+fn transport(name: &str) -> Option<Transport> {
+    NETWORK_MODULES.contains(&name).then(|| Transport {
+        settings: pairs(&[("MPIR_CVAR_CH4_NETMOD", name), ("MPIR_CVAR_NOLOCAL", "1")]),
+        parts: Parts { messaging: names([name]), ..Parts::default() },
+        reaches_other_hosts: true,
+    })
+}
+
+/// From the banner's `MPICH Device: ch4:ucx ofi`.
+fn installed(survey: &Survey) -> Parts {
+    let device = survey.banner.lines().find(|line| line.contains(" Device")).and_then(|it| it.split_once("ch4:"));
+    let words = device.into_iter().flat_map(|(_, modules)| modules.split(|c: char| !c.is_ascii_alphanumeric()));
+    Parts { messaging: names(words.filter(|it| NETWORK_MODULES.contains(it))), ..Parts::default() }
+}
+
+/// libfabric sends through tables that the monitor cannot enter. A provider on TCP shows by its sockets, and any other
+/// only by nothing else being there to carry the data. MPICH 5 maps its segment even when it is not to use it.
+fn used(signs: &Signs) -> Parts {
+    let shares_memory =
+        signs.shares_segment(&["mpich_"]) && !std::env::var("MPIR_CVAR_NOLOCAL").is_ok_and(|it| it == "1");
+    let is_on_tcp =
+        signs.beneath_libfabric().iter().all(|it| matches!(it.as_str(), "ofi/tcp" | "ofi/sockets" | "ofi/net"));
+    let has_fabric = signs.has_peers && !signs.fabrics.is_empty() && !signs.sent_through_ucx;
+    let uses_fabric = has_fabric && if is_on_tcp { signs.received_over_tcp } else { !shares_memory };
+    let layers =
+        [shares_memory.then_some("shm"), signs.sent_through_ucx.then_some("ucx"), uses_fabric.then_some("ofi")];
+    Parts {
+        messaging: names(layers.into_iter().flatten()),
+        transports: if uses_fabric { signs.beneath_libfabric() } else { signs.beneath_ucx() },
+        ..Parts::default()
+    }
+}
+
+/// MPICH's time grows with the square of a pipeline's length, so smaller chunks would look like a hang.
+fn at_least_a_chunk(bytes: u32) -> String {
+    bytes.max(384).to_string()
+}
+
+/// From `MPIR_CVAR_IBCAST_INTRA_ALGORITHM`, `..._INTER_ALGORITHM` or `MPIR_CVAR_BCAST_POSIX_INTRA_ALGORITHM`.
+fn choices(variable: &Variable, variables: &[Variable]) -> Option<Vec<Algorithm>> {
+    let (name, scope) = variable.name.strip_prefix("MPIR_CVAR_")?.strip_suffix("_ALGORITHM")?.rsplit_once('_')?;
+    let (name, component) = name.strip_suffix("_POSIX").map_or((name, scope), |name| (name, "posix"));
+    let (collective, blocking) = collective_and_form(name)?;
+    // The description has a line for each: `name - what it does`.
+    let listed = variable.description.lines().filter_map(|line| Some(line.split_once("- ")?.0.trim()));
+    let algorithms = listed.filter(|it| !matches!(*it, "" | "auto" | "mpir") && !it.contains(' ')).map(|choice| {
+        let mut base =
+            vec![(variable.name.clone(), choice.into()), ("MPIR_CVAR_COLLECTIVE_FALLBACK".into(), "print".into())];
+        base.extend((component != "posix").then(|| ("MPIR_CVAR_DEVICE_COLLECTIVES".into(), "none".into())));
+        // MPIR_CVAR_IBCAST_TREE_KVAL belongs to the algorithms of ibcast that have `tree` in their name.
+        let belonging = |suffix: &str| -> Vec<String> {
+            let belongs = |it: &str| {
+                let topic =
+                    it.strip_prefix("MPIR_CVAR_")?.strip_prefix(name)?.strip_prefix('_')?.strip_suffix(suffix)?;
+                Some(choice.contains(&topic.trim_end_matches("_PIPELINE").to_lowercase()))
+            };
+            variables.iter().filter(|it| belongs(&it.name) == Some(true)).map(|it| it.name.clone()).collect()
+        };
+        // Of the schedule-based algorithms none reads these variables.
+        let tunable = |suffix| if choice.starts_with("sched_") { vec![] } else { belonging(suffix) };
+        Algorithm {
+            api: Api::Mpi,
+            collective: Some(collective),
+            component: Label::new(component),
+            name: Label::new(choice),
+            blocking: Some(blocking),
+            inter: scope == "INTER",
+            only_size: None,
+            keeps_order: collective.flow() == Flow::Scan || choice.contains("noncommutative"),
+            settings: tunings(&base, &tunable("_KVAL"), &tunable("_CHUNK_SIZE"), at_least_a_chunk),
+        }
+    });
+    Some(algorithms.filter(|it| !(it.inter && (collective.is_neighbor()))).collect())
+}
