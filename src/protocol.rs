@@ -160,6 +160,14 @@ pub struct Status {
     pub resident: u64,
 }
 
+impl Status {
+    /// The first touch of a large buffer is one step, which a busy virtual machine can draw out for minutes.
+    pub fn has_moved_on_from(&self, earlier: &Status) -> bool {
+        let is_filling = self.phases.iter().any(|(_, phase)| *phase == Phase::Fill);
+        self.steps != earlier.steps || (is_filling && self.resident > earlier.resident)
+    }
+}
+
 pub fn frame(message: &impl Serialize) -> Vec<u8> {
     // Writing these plain types into a vector cannot fail, and the reader would refuse an empty frame.
     let mut bytes = postcard::to_extend(message, vec![0; 4]).unwrap_or_else(|_| vec![0; 4]);

@@ -6,7 +6,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::case::{Field, Version, parse_size};
-use crate::protocol::{Hello, Order, Reply, frame, unframe};
+use crate::evidence::Phase;
+use crate::protocol::{Hello, Order, Reply, Status, frame, unframe};
 use crate::stack::audit::Mapped;
 use crate::stack::elf::{Elf, ucx_built_with};
 
@@ -64,6 +65,13 @@ fn sizes_read_as_people_write_them() {
         [1023, 16384, 16384, (1 << 31) + 1, (1 << 31) - 1, 1536]
     );
     assert!(["", "-1", "1.5", "0-1", "ten", "99999999999999999999", "15Ei"].iter().all(|it| parse_size(it).is_err()));
+}
+
+#[test]
+fn memory_that_grows_is_progress_only_while_a_rank_fills_its_buffers() {
+    let at = |phase, steps, resident| Status { phases: vec![(0, phase)], steps, resident };
+    let later = [at(Phase::Fill, 1, 11), at(Phase::Fill, 1, 10), at(Phase::Wait, 1, 11), at(Phase::Wait, 2, 10)];
+    assert_eq!(later.map(|it| it.has_moved_on_from(&at(Phase::Fill, 1, 10))), [true, false, false, true]);
 }
 
 #[test]

@@ -285,7 +285,7 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
-    where: {collective: [allgatherv, gatherv, scatterv], via: inter, form: blocking, flat: [send, recv, odd_ranks], type: [contiguous, vector, indexed, lower_bound, negative_bound], ranks: 3..}
+    where: {collective: [allgatherv, gatherv, scatterv], via: inter, form: blocking, flat: [send, recv, odd_ranks], type: [contiguous, vector, indexed, lower_bound, negative_bound]}
     kinds: [crash, error_status, wrong_result, hang]
     reason: On an intercommunicator the v collectives read one rank's counts with another rank's type.
     workaround: OMPI_MCA_coll=^inter
@@ -301,7 +301,7 @@ defects:
       - {flat: [send, recv, odd_ranks], ranks: 2.., tuning: many_fragments, bytes: 96.., type: [contiguous, vector, indexed, lower_bound, negative_bound]}
       - {flat: [send, recv, odd_ranks], ranks: 2.., count: 1.., algorithm: [scatter_allgather, scatter_allgather_ring, split_binary_tree], type: [contiguous, vector, indexed, lower_bound, negative_bound]}
       - {flat: [send, recv, odd_ranks], ranks: 2.., count: 1.., component: libnbc, algorithm: chain, type: [contiguous, vector, indexed, lower_bound, negative_bound]}
-    kinds: [wrong_result, error_status, hang]
+    kinds: [wrong_result, out_of_bounds, error_status, hang]
     reason: A bcast that splits its data does so by each rank's own type, so matching signatures of different types disagree.
     reproducer: openmpi_segmented_bcast_mixes_types.c
     url: https://github.com/open-mpi/ompi/issues/1763

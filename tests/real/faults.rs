@@ -61,7 +61,9 @@ fn contains_misbehaviour(api: &'static str) {
         ("leak", "contract", &["grows without bound"]),
     ];
     for (fault, kind, phrases) in faults {
-        let results = run(faulty.command(fault, &cases).args(["--memory", "400M"]));
+        // A leak has to reach the budget before it is taken for a hang.
+        let timeout = if fault == "leak" { "--timeout=60" } else { "--timeout=2" };
+        let results = run(faulty.command(fault, &cases).args(["--memory=400M", timeout]));
         assert_eq!(results.expect_one(kind, phrases)["params"]["count"], 7, "{fault}");
         assert_eq!(results.with("pass").len(), 2, "{fault}: {}", results.finished.text);
     }

@@ -31,8 +31,8 @@ fn each_product_is_known_by_its_name_and_abi() {
 #[test]
 fn an_unknown_mpi_is_tested_under_its_own_name_and_without_excuses() {
     let on_open_mpi = "alltoallw.basic/ranks=1/count=1/layout=gaps";
-    let on_mpich = "neighbor_alltoall.mixed/ranks=2/topology=ring";
-    for (release, defect) in [("reference", on_open_mpi), ("mpich-4.0.2", on_mpich)] {
+    let on_mpich = "neighbor_alltoall.mixed/ranks=1/topology=torus";
+    for (release, defect) in [("reference", on_open_mpi), ("mpich-4.3.2", on_mpich)] {
         let faulty = Faulty::in_front_of(release, "mpi");
         assert_eq!(run(&mut faulty.command("none", &[defect])).with("known").len(), 1, "{release}");
         let list = tempfile::NamedTempFile::new().unwrap();

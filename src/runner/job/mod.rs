@@ -235,7 +235,7 @@ impl<'s> Job<'s> {
             Incoming::Opened(..) => {}
             Incoming::Reply(process, Reply::Status(status)) => {
                 if let Some(process) = self.processes.get_mut(process as usize) {
-                    if process.status.as_ref().is_none_or(|last| last.steps != status.steps) {
+                    if process.status.as_ref().is_none_or(|last| status.has_moved_on_from(last)) {
                         self.quiet_ticks = 0;
                     }
                     (process.status, process.asked) = (Some(status), false);
