@@ -19,6 +19,7 @@ every_release() {
     debian_packages mpich libmpich-dev
     mkdir -p .stacks/debian-mpich/{bin,lib}
     ln -sfn /usr/bin/mpiexec.mpich .stacks/debian-mpich/bin/mpiexec
+    ln -sfn /usr/bin/hydra_pmi_proxy .stacks/debian-mpich/bin/hydra_pmi_proxy
     ln -sfn /usr/include/*/mpich .stacks/debian-mpich/include
     ln -sfn /usr/lib/*/libmpich.so .stacks/debian-mpich/lib/libmpi.so
 }
