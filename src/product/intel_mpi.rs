@@ -1,5 +1,6 @@
 //! Intel MPI. It has MPICH's ABI and a launcher of the same family, with variables and algorithms of its own.
 
+use super::signs::{has_rdma_card, is_set};
 use super::tuning::{Variable, collective_and_form};
 use super::{Installation, LIBFABRIC_ON_ONE_HOST, MPICH, PLAIN, Product, Signs, Transport, Variables, pairs};
 use crate::case::{Algorithm, Api, Flow, Label, Tuning};
@@ -43,11 +44,9 @@ fn transport(name: &str) -> Option<Transport> {
 /// It opens libfabric where the monitor does not see it, and always maps its segment. What a network card carries
 /// leaves no trace, so with one of those the setting has to be believed.
 fn used(signs: &Signs) -> Parts {
-    let shares_memory =
-        signs.shares_segment(&["Intel_MPI_"]) && !std::env::var("I_MPI_FABRICS").is_ok_and(|it| it == "ofi");
-    let has_card = std::fs::read_dir("/sys/class/infiniband").is_ok_and(|mut cards| cards.next().is_some());
-    let uses_fabric =
-        signs.received_over_tcp || signs.sent_through_ucx || (signs.has_peers && has_card && !shares_memory);
+    let shares_memory = signs.shares_segment(&["Intel_MPI_"]) && !is_set("I_MPI_FABRICS", "ofi");
+    let may_be_unseen = signs.has_peers && !shares_memory && has_rdma_card();
+    let uses_fabric = signs.received_over_tcp || signs.sent_through_ucx || may_be_unseen;
     let layers = [shares_memory.then_some("shm"), uses_fabric.then_some("ofi")];
     let mut transports = signs.beneath_ucx();
     transports.extend(signs.received_over_tcp.then(|| "ofi/tcp".into()));

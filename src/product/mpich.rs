@@ -1,5 +1,6 @@
 //! MPICH. It also stands for any unknown MPI that is not made from Open MPI.
 
+use super::signs::{has_rdma_card, is_set};
 use super::tuning::{Variable, collective_and_form, tunings};
 use super::*;
 use crate::case::{Flow, Label};
@@ -57,17 +58,21 @@ fn installed(survey: &Survey) -> Parts {
 /// libfabric sends through tables that the monitor cannot enter. A provider on TCP shows by its sockets, and any other
 /// only by nothing else being there to carry the data. MPICH 5 maps its segment even when it is not to use it.
 fn used(signs: &Signs) -> Parts {
-    let shares_memory =
-        signs.shares_segment(&["mpich_"]) && !std::env::var("MPIR_CVAR_NOLOCAL").is_ok_and(|it| it == "1");
-    let is_on_tcp =
-        signs.beneath_libfabric().iter().all(|it| matches!(it.as_str(), "ofi/tcp" | "ofi/sockets" | "ofi/net"));
-    let has_fabric = signs.has_peers && !signs.fabrics.is_empty() && !signs.sent_through_ucx;
-    let uses_fabric = has_fabric && if is_on_tcp { signs.received_over_tcp } else { !shares_memory };
+    let shares_memory = signs.shares_segment(&["mpich_"]) && !is_set("MPIR_CVAR_NOLOCAL", "1");
+    let providers = signs.beneath_libfabric();
+    // The monitor does not see a libfabric that is built in.
+    let (has_fabric, may_bypass_tcp) = if providers.is_empty() {
+        (is_set("MPIR_CVAR_CH4_NETMOD", "ofi"), has_rdma_card())
+    } else {
+        (true, providers.iter().any(|it| !matches!(it.as_str(), "ofi/tcp" | "ofi/sockets" | "ofi/net")))
+    };
+    let has_carried = signs.received_over_tcp || (may_bypass_tcp && signs.has_peers && !shares_memory);
+    let uses_fabric = has_fabric && has_carried && !signs.sent_through_ucx;
     let layers =
         [shares_memory.then_some("shm"), signs.sent_through_ucx.then_some("ucx"), uses_fabric.then_some("ofi")];
     Parts {
         messaging: names(layers.into_iter().flatten()),
-        transports: if uses_fabric { signs.beneath_libfabric() } else { signs.beneath_ucx() },
+        transports: if uses_fabric { providers } else { signs.beneath_ucx() },
         ..Parts::default()
     }
 }

@@ -63,3 +63,11 @@ impl Signs<'_> {
         providers.filter(|it| !it.starts_with("ofi_")).map(|it| format!("ofi/{it}")).collect()
     }
 }
+
+pub fn is_set(variable: &str, value: &str) -> bool {
+    std::env::var(variable).is_ok_and(|it| it == value)
+}
+
+pub fn has_rdma_card() -> bool {
+    std::fs::read_dir("/sys/class/infiniband").is_ok_and(|mut cards| cards.next().is_some())
+}
