@@ -50,9 +50,11 @@ impl Entry {
         ending
     }
 
-    /// A library may ignore an algorithm that it lacks, and what fails then is something else.
+    /// A library may ignore an algorithm that it lacks, and what fails then is something else. MPICH refuses to start
+    /// instead, and its releases 4.0 do not list theirs.
     fn lacks_the_algorithm(&self, release: &str) -> bool {
-        header(&self.text(), "Case: ").filter(|case| case.contains("/component=")).is_some_and(|case| {
+        let may_be_ignored = |case: &&str| case.contains("/component=") && self.library != "mpich";
+        header(&self.text(), "Case: ").filter(may_be_ignored).is_some_and(|case| {
             let written = finish(&mut on(release, &["repro", case]));
             let lacks = written.status != 0 && written.text.contains("the library has no");
             if lacks {
