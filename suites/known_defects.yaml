@@ -837,7 +837,7 @@ defects:
     seen_in: [4.1.0]
     where:
       - {collective: bcast, via: inter, form: [nonblocking, persistent], count: 1.., root: 1, ranks: 4..}
-      - {collective: bcast, via: inter, form: [nonblocking, persistent], count: 1.., root: 2..}
+      - {collective: bcast, via: inter, form: [nonblocking, persistent], root: 2..}
       - {collective: bcast, via: inter, algorithm: nb, count: 1.., root: 1, ranks: 4..}
       - {collective: bcast, via: inter, algorithm: nb, count: 1.., root: 2..}
     kinds: [crash, wrong_result, out_of_bounds, hang]
@@ -961,8 +961,8 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     suite: test_mpi_reduce
-    where: {form: blocking, op: user_sum, type: [vector, indexed, struct, padded, lower_bound, negative_bound], ranks: 3.., count: 1..}
-    kinds: [wrong_result, out_of_bounds]
+    where: {form: blocking, op: user_sum, type: [vector, indexed, struct, padded, lower_bound, negative_bound], ranks: 2.., count: 1.., algorithm: [default, 8, 9, 10, 11, 12]}
+    kinds: [wrong_result, out_of_bounds, crash]
     reason: A blocking reduce with a commutative user operation copies the holes of a type, and ignores its lower bound.
     reproducer: intelmpi_reduce_ignores_layout.c
 
@@ -971,9 +971,9 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     suite: test_mpi_allreduce
-    where: {form: blocking, op: user_sum, type: [lower_bound, negative_bound], ranks: 2.., count: 256..}
+    where: {form: blocking, op: user_sum, type: [lower_bound, negative_bound], ranks: 2.., count: 1.., algorithm: [default, 3, 4, 13, 18]}
     kinds: [crash, wrong_result, out_of_bounds, hang]
-    reason: A large blocking allreduce corrupts the heap for a type with a lower bound.
+    reason: A blocking allreduce with a commutative user operation ignores the lower bound of a type.
     reproducer: intelmpi_allreduce_negative_bound.c
 
   - id: intelmpi_concurrent_bcast
@@ -1134,6 +1134,110 @@ defects:
     reason: With sched_auto asked for by name, a nonblocking collective fails an assertion.
     reproducer: mpich_sched_auto_does_nothing.c
 
+  - id: mvapich_gather_pair_type
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: allgather, via: inter, type: double_int, ranks: 16, count: 513..}
+    kinds: [error_status, wrong_result]
+    reason: The gather within an intercommunicator's allgather loses elements of MPI_DOUBLE_INT, or calls its type invalid.
+    reproducer: mvapich_gather_pair_type.c
+
+  - id: mvapich_gather_bcast_in_place
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where:
+      - {collective: allgather, algorithm: osu_gather_bcast, in_place: true}
+      - {collective: allgather, algorithm: osu_gather_bcast, world: 6, ranks: 1..5}
+      - {collective: allgather, algorithm: osu_gather_bcast, via: inter}
+    kinds: [crash, wrong_result, contract]
+    reason: The osu_gather_bcast allgather crashes or sends the wrong block in place, which also breaks MPI_Comm_split.
+    reproducer: mvapich_gather_bcast_in_place.c
+
+  - id: mvapich_recursive_multiplying_padded
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: allreduce, algorithm: recursive_multiplying, type: padded, ranks: 3.., count: 1..}
+    kinds: [wrong_result]
+    reason: The recursive_multiplying allreduce gives a wrong last element for a type with padding.
+    reproducer: mvapich_recursive_multiplying_padded.c
+
+  - id: mvapich_scatter_in_place
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: scatter, form: blocking, in_place: true, ranks: 16, count: 1..7}
+    kinds: [error_status, wrong_result]
+    reason: A small in-place scatter on 16 ranks fails with a negative count.
+    reproducer: mvapich_scatter_in_place.c
+
+  - id: mvapich_listed_algorithm_is_missing
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where:
+      - {collective: allreduce, algorithm: [mvapich_tuned, osu_mcast, osu_sharp]}
+      - {collective: bcast, algorithm: osu_pairwise}
+    kinds: [crash]
+    reason: Four algorithms that the library lists and accepts have no code, so the collective fails an assertion.
+    reproducer: mvapich_listed_algorithm_is_missing.c
+
+  - id: mvapich_pipelined_bcast_ignores_root
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: bcast, algorithm: osu_pipelined, root: 1.., count: 1..}
+    kinds: [wrong_result, out_of_bounds]
+    reason: The osu_pipelined bcast ignores its root.
+    reproducer: mvapich_pipelined_bcast_ignores_root.c
+
+  - id: mvapich_pipelined_bcast_holes
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: bcast, algorithm: osu_pipelined, type: [vector, padded], ranks: 2.., count: 1..}
+    kinds: [wrong_result, out_of_bounds, error_status, hang]
+    reason: The osu_pipelined bcast goes wrong for a type that is not contiguous.
+    reproducer: mvapich_pipelined_bcast_holes.c
+
+  - id: mvapich_allreduce_reduce_lower_bound
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: reduce, algorithm: osu_allreduce, type: [lower_bound, negative_bound], count: 1..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The osu_allreduce reduce corrupts the heap for a type with a lower bound.
+    reproducer: mvapich_allreduce_reduce_lower_bound.c
+
+  - id: mvapich_knomial_reduce_lower_bound
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: reduce, algorithm: osu_knomial, type: [lower_bound, negative_bound], count: 1..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The osu_knomial reduce corrupts the heap for a type with a lower bound.
+    reproducer: mvapich_knomial_reduce_lower_bound.c
+
+  - id: mvapich_persistent_reduce_one_rank
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: reduce, algorithm: [tsp_ring, tsp_tree], form: persistent, ranks: 1}
+    kinds: [crash]
+    reason: A persistent tsp_tree or tsp_ring reduce fails an assertion on one rank.
+    reproducer: mvapich_persistent_reduce_one_rank.c
+
+  - id: mvapich_pairwise_reduce_scatter_overlap
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: reduce_scatter, algorithm: [pairwise, sched_pairwise], in_place: true, layout: uneven, ranks: 2..}
+    kinds: [crash]
+    reason: The pairwise reduce_scatter fails an assertion in place with uneven blocks.
+    reproducer: mvapich_pairwise_reduce_scatter_overlap.c
+
   - id: intelmpi_allreduce_copies_holes
     library: intelmpi
     from: 2021.19.0
@@ -1153,3 +1257,109 @@ defects:
     kinds: [hang]
     reason: A large blocking alltoallv hangs when the ranks have different types of one signature.
     reproducer: intelmpi_alltoallv_mixes_types.c
+
+  - id: intelmpi_gather_lower_bound
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where:
+      - {collective: gather, form: blocking, type: [lower_bound, negative_bound, absolute], count: 17.., algorithm: default}
+      - {collective: [gather, scatter], form: blocking, type: [lower_bound, negative_bound], count: 1.., algorithm: 2}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: The topology-aware gather and scatter corrupt the heap for a type with a lower bound.
+    reproducer: intelmpi_gather_lower_bound.c
+
+  - id: intelmpi_allgather_preset_flat_receive
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {collective: allgather, form: blocking, algorithm: 5, flat: [send, recv], count: 1..}
+    kinds: [wrong_result]
+    reason: Preset 5 of allgather misplaces blocks when its send and receive types differ.
+    reproducer: intelmpi_allgather_preset_flat_receive.c
+
+  - id: intelmpi_iallgather_preset_holes
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {collective: allgather, form: nonblocking, algorithm: 4, flat: [send, recv, odd_ranks], type: [vector, padded, lower_bound, negative_bound], count: 1..}
+    kinds: [wrong_result]
+    reason: Preset 4 of the nonblocking allgather misplaces blocks when types of one signature differ in extent.
+    reproducer: intelmpi_iallgather_preset_holes.c
+
+  - id: intelmpi_iallreduce_presets_lower_bound
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {collective: allreduce, form: nonblocking, algorithm: [8, 14, 15, 16], type: [lower_bound, negative_bound], count: 1..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: Four presets of the nonblocking allreduce corrupt the heap for a type with a lower bound.
+    reproducer: intelmpi_iallreduce_presets_lower_bound.c
+
+  - id: intelmpi_igather_preset_misplaces
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {collective: gather, form: nonblocking, algorithm: 2, count: 1..}
+    kinds: [wrong_result, crash]
+    reason: Preset 2 of the nonblocking gather crashes, or misplaces blocks.
+    reproducer: intelmpi_igather_preset_misplaces.c
+
+  - id: intelmpi_iscatter_preset_misplaces
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {collective: scatter, form: nonblocking, algorithm: 2, ranks: 4.., count: 1..}
+    kinds: [wrong_result]
+    reason: Preset 2 of the nonblocking scatter misplaces blocks.
+    reproducer: intelmpi_iscatter_preset_misplaces.c
+
+  - id: intelmpi_reduce_scatter_presets_layout
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {collective: reduce_scatter, form: blocking, algorithm: [4, 5], type: [padded, lower_bound, negative_bound], count: 1..}
+    kinds: [crash, wrong_result, out_of_bounds, hang]
+    reason: Presets 4 and 5 of reduce_scatter ignore the lower bound and the holes of a type.
+    reproducer: intelmpi_reduce_scatter_presets_layout.c
+
+  - id: intelmpi_pairwise_reduce_scatter_overlap
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {collective: reduce_scatter, algorithm: 2, in_place: true, layout: uneven, type: contiguous, ranks: 4..}
+    kinds: [error_status]
+    reason: Preset 2 of an in-place reduce_scatter with uneven blocks calls a contiguous type invalid.
+    reproducer: intelmpi_pairwise_reduce_scatter_overlap.c
+
+  - id: intelmpi_iallgatherv_empty_block
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where:
+      - {collective: allgatherv, form: [nonblocking, persistent], layout: empty, count: 12289..}
+      - {collective: allgatherv, form: nonblocking, algorithm: 3, layout: uneven, count: 0}
+    kinds: [hang, wrong_result]
+    reason: A nonblocking allgatherv can hang when a rank has an empty block.
+    reproducer: intelmpi_iallgatherv_empty_block.c
+
+  - id: intelmpi_persistent_bcast
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where:
+      - {collective: bcast, form: persistent, ranks: 9.., count: 2049..}
+      - {collective: [allgather, allgatherv, allreduce], form: persistent, via: inter, ranks: 16, count: 513..}
+    kinds: [error_status, wrong_result]
+    reason: A large persistent bcast on 9 or more ranks calls its communicator invalid, or gives wrong data.
+    reproducer: intelmpi_persistent_bcast.c
+
+  - id: intelmpi_inter_after_other_communicators
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    scenario: sizes
+    where: {via: inter}
+    kinds: [hang]
+    reason: Collectives on an intercommunicator hang when one of its groups holds a communicator that the other lacks.
+    reproducer: intelmpi_inter_after_other_communicators.c

@@ -7,10 +7,7 @@ use wildmatch::WildMatch;
 
 use crate::harness::*;
 use crate::releases::*;
-use crate::reproducers::{Ending, execute, header};
-
-/// A race does not show in every run, and a busy machine can make a sound run look hung.
-const ATTEMPTS: usize = 3;
+use crate::reproducers::{ATTEMPTS, Ending, execute, header, needs_certain_hardware};
 
 #[derive(Deserialize)]
 struct List {
@@ -97,8 +94,9 @@ fn the_list_says_what_the_reproducers_show() {
         serde_saphyr::from_str(&std::fs::read_to_string(in_project("suites/known_defects.yaml")).unwrap()).unwrap();
     let filter = std::env::var("DEFECTS").unwrap_or("*".into());
     let is_wanted = |entry: &&Entry| filter.split(':').any(|pattern| WildMatch::new(pattern).matches(&entry.id));
-    let entries: Vec<_> = list.defects.iter().filter(is_wanted).filter(|it| !it.text().contains("libcuda")).collect();
-    assert!(!entries.is_empty(), "DEFECTS={filter} matches no entry that runs without a GPU");
+    let entries: Vec<_> =
+        list.defects.iter().filter(is_wanted).filter(|it| !needs_certain_hardware(&it.text())).collect();
+    assert!(!entries.is_empty(), "DEFECTS={filter} matches no entry that runs on any machine");
     let mut errors = Vec::new();
     for entry in entries {
         let library = LIBRARIES.into_iter().find(|it| it.name == entry.library).unwrap();

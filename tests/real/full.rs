@@ -20,6 +20,15 @@ fn it_passes_and_finds_the_defects_that_need_a_forced_algorithm() {
     }
 }
 
+#[test]
+fn it_passes_on_the_relatives_of_mpich() {
+    for release in ["intelmpi-2021.17.0", "mvapich-4.1"] {
+        let results = run(&mut on(release, &["--api=mpi", "--profile=full", "--memory=2G"]));
+        results.finished.expect(0, &[]);
+        assert!(results.with("pass").len() >= 35_000, "{release}");
+    }
+}
+
 /// Runs the dense cases in which one rank gets or sends just over `boundary` bytes.
 fn crosses(boundary: u64, memory: &str) {
     let counts = format!("/type=int32/*count={}", boundary / 4 + 1);

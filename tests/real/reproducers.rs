@@ -4,6 +4,9 @@ use std::path::Path;
 
 use crate::harness::*;
 
+/// A race does not show in every run, and a busy machine can make a sound run look hung.
+pub const ATTEMPTS: usize = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
     Passed,
@@ -40,6 +43,11 @@ impl Ending {
 /// The rest of the line of a program's header that starts with `label`.
 pub fn header<'t>(text: &'t str, label: &str) -> Option<&'t str> {
     text.lines().find_map(|line| line.strip_prefix(" * ")?.strip_prefix(label))
+}
+
+/// A GPU, or a processor for which the library picks the faulty code.
+pub fn needs_certain_hardware(text: &str) -> bool {
+    text.contains("libcuda") || text.contains("some processors only")
 }
 
 /// Builds and runs a program as its header says, and with `settings` of the form `A=b C=d`.
@@ -80,25 +88,18 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
 
 #[test]
 fn the_reproducer_of_each_known_defect_fails() {
-    let usual = [
-        "reference",
-        "ucc-1.3.0",
-        "ucc-1.4.4",
-        "openmpi-4.1.6",
-        "mpich-4.3.2",
-        "mpich-5.0.2",
-        "mvapich-4.1",
-        "intelmpi-2021.17.0",
-    ];
+    // What Intel MPI does depends on the processor, so its programs are left to `ci/test --all defects`.
+    let usual = ["reference", "ucc-1.3.0", "ucc-1.4.4", "openmpi-4.1.6", "mpich-4.3.2", "mpich-5.0.2", "mvapich-4.1"];
     let mut others = Vec::new();
     for source in std::fs::read_dir(in_project("fixtures/reproducers")).unwrap().flatten().map(|entry| entry.path()) {
         let text = std::fs::read_to_string(&source).unwrap();
         let release = header(&text, "Fails on: ").unwrap();
-        if usual.contains(&release) && !text.contains("Needs several GiB") && !text.contains("libcuda") {
-            others.extend(Some(execute(&source, release, "")).filter(|it| !it.shows_a_defect()).map(|it| (source, it)));
+        if usual.contains(&release) && !text.contains("Needs several GiB") && !needs_certain_hardware(&text) {
+            let shows = (0..ATTEMPTS).any(|_| execute(&source, release, "").shows_a_defect());
+            others.extend((!shows).then_some(source));
         }
     }
-    assert_eq!(others, []);
+    assert!(others.is_empty(), "{others:?}");
 }
 
 #[test]
