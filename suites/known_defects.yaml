@@ -971,7 +971,7 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     suite: test_mpi_allreduce
-    where: {form: blocking, op: user_sum, type: [lower_bound, negative_bound], ranks: 2.., count: 1.., algorithm: [default, 3, 4, 13, 18]}
+    where: {form: blocking, op: user_sum, type: [lower_bound, negative_bound], ranks: 2.., count: 1.., algorithm: [default, 3, 4, 10, 11, 12, 13, 18, 19, 25, 26, 27]}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: A blocking allreduce with a commutative user operation ignores the lower bound of a type.
     reproducer: intelmpi_allreduce_negative_bound.c
@@ -1197,7 +1197,7 @@ defects:
     library: mvapich
     from: 4.1.0
     seen_in: [4.1.0]
-    where: {collective: bcast, algorithm: osu_pipelined, type: [vector, padded], ranks: 2.., count: 1..}
+    where: {collective: bcast, algorithm: osu_pipelined, type: [vector, padded, lower_bound, negative_bound], ranks: 2.., count: 1..}
     kinds: [wrong_result, out_of_bounds, error_status, hang]
     reason: The osu_pipelined bcast goes wrong for a type that is not contiguous.
     reproducer: mvapich_pipelined_bcast_holes.c
@@ -1240,10 +1240,10 @@ defects:
 
   - id: intelmpi_allreduce_copies_holes
     library: intelmpi
-    from: 2021.19.0
-    seen_in: [2021.19.0]
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
     suite: test_mpi_allreduce
-    where: {form: blocking, op: user_sum, type: [vector, indexed, struct], ranks: 3.., count: 1..}
+    where: {form: blocking, op: user_sum, type: [vector, indexed, struct, padded], ranks: 2.., count: 1.., algorithm: [default, 3, 4, 10, 11, 12, 27]}
     kinds: [out_of_bounds]
     reason: A blocking allreduce with a commutative user operation copies the holes of a type.
     reproducer: intelmpi_allreduce_copies_holes.c
@@ -1274,7 +1274,7 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     where: {collective: allgather, form: blocking, algorithm: 5, flat: [send, recv], count: 1..}
-    kinds: [wrong_result]
+    kinds: [wrong_result, out_of_bounds]
     reason: Preset 5 of allgather misplaces blocks when its send and receive types differ.
     reproducer: intelmpi_allgather_preset_flat_receive.c
 
@@ -1283,7 +1283,7 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     where: {collective: allgather, form: nonblocking, algorithm: 4, flat: [send, recv, odd_ranks], type: [vector, padded, lower_bound, negative_bound], count: 1..}
-    kinds: [wrong_result]
+    kinds: [wrong_result, out_of_bounds]
     reason: Preset 4 of the nonblocking allgather misplaces blocks when types of one signature differ in extent.
     reproducer: intelmpi_iallgather_preset_holes.c
 
@@ -1301,7 +1301,7 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     where: {collective: gather, form: nonblocking, algorithm: 2, count: 1..}
-    kinds: [wrong_result, crash]
+    kinds: [wrong_result, out_of_bounds, crash]
     reason: Preset 2 of the nonblocking gather crashes, or misplaces blocks.
     reproducer: intelmpi_igather_preset_misplaces.c
 

@@ -15,6 +15,8 @@ pub const INTEL_MPI: Product = Product {
     leftovers: &["/dev/shm/Intel_MPI_"],
     launcher: MPICH.launcher,
     spins: true,
+    memory_per_rank: 80 << 20,
+    packs_slowly: true,
     algorithms: |variables| variables.iter().filter_map(presets).flatten().collect(),
     transport,
     installed: |_| Parts { messaging: names(["shm", "ofi"]), ..Parts::default() },

@@ -60,6 +60,10 @@ pub struct Product {
     pub launcher: Option<&'static Mpiexec>,
     /// Whether it keeps the processor while it waits.
     pub spins: bool,
+    /// Bytes that an idle rank takes.
+    pub memory_per_rank: u64,
+    /// Whether it can take seconds over some ten thousand elements of a derived type.
+    pub packs_slowly: bool,
     /// Why this release must not even be asked for a case.
     pub lacks: fn(Version, Kind, &Params) -> Option<String>,
     pub algorithms: fn(&[Variable]) -> Vec<Algorithm>,
@@ -91,6 +95,8 @@ const PLAIN: Product = Product {
     leftovers: &[],
     launcher: None,
     spins: false,
+    memory_per_rank: 20 << 20,
+    packs_slowly: false,
     lacks: |_, _, _| None,
     algorithms: |_| Vec::new(),
     fallback_notice: None,

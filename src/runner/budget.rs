@@ -6,6 +6,7 @@ use super::plan::JobSpec;
 use super::site::Options;
 use crate::case::{Api, Case, Flow, Form, Kind, Memory, Params, Tuning, human_size};
 use crate::oracle::{Plan, Region};
+use crate::product::Product;
 use crate::stack::host::Host;
 
 const MIB: u64 = 1 << 20;
@@ -13,7 +14,6 @@ const MIB: u64 = 1 << 20;
 const SHARED_PER_WORKER: u64 = 4300 << 10;
 /// UCX refuses an allocation that would leave less than this in /dev/shm.
 pub const SHM_RESERVE: u64 = 16 * MIB;
-const BASE_PER_RANK: u64 = 20 * MIB;
 const FILES_PER_RANK: u64 = 24;
 /// A source above this size is mirrored, and then costs about this much.
 const MIRRORED: u64 = 128 * MIB;
@@ -53,6 +53,8 @@ pub struct Need {
     pub shm: u64,
     /// Bytes in all ranks' buffers.
     pub payload: u64,
+    /// Thousands of fragments or pieces pass through the ranks, with no step of theirs to show for it.
+    is_laborious: bool,
 }
 
 impl Need {
@@ -65,10 +67,9 @@ impl Need {
         self.is_big() || self.memory >= budget / 4
     }
 
-    /// How long the ranks of `case` may all stand still.
-    pub fn patience(&self, case: &Case, timeout: Duration) -> Duration {
-        // Thousands of fragments pass through the ranks with no step of theirs to show for it.
-        let factor = if case.params.tuning == Tuning::ManyFragments { 4 } else { 1 };
+    /// How long the ranks may all stand still.
+    pub fn patience(&self, timeout: Duration) -> Duration {
+        let factor = if self.is_laborious { 4 } else { 1 };
         factor * timeout + Duration::from_secs_f64(self.payload as f64 / SLOWEST_RATE)
     }
 }
@@ -91,7 +92,7 @@ impl Budget {
         }
     }
 
-    pub fn need(&self, case: &Case, spec: &JobSpec) -> Need {
+    pub fn need(&self, case: &Case, spec: &JobSpec, product: &Product) -> Need {
         let (params, kind) = (&case.params, case.kind());
         let per_host = |ranks: u32| u64::from(if spec.processes() == 1 { ranks } else { ranks.div_ceil(self.hosts) });
         let (payload, real, scratch) = buffers(params, case.api(), kind);
@@ -99,10 +100,12 @@ impl Budget {
         let inflated = self.big_count.inflation.map_or(real + scratch, |factor| (real as f64 * factor) as u64);
         let workers = per_host(params.world) * if kind == Kind::ContextConcurrent { 2 } else { 1 };
         Need {
-            memory: per_host(params.world) * BASE_PER_RANK
+            memory: per_host(params.world) * product.memory_per_rank
                 + (inflated / u64::from(params.ranks)).saturating_mul(per_host(params.ranks) * copies),
             shm: workers * SHARED_PER_WORKER,
             payload: payload.saturating_mul(copies),
+            is_laborious: params.tuning == Tuning::ManyFragments
+                || (product.packs_slowly && params.element.is_derived() && params.count >= 10_000),
         }
     }
 

@@ -120,17 +120,21 @@ pub struct Batch<'a> {
 }
 
 impl Site {
+    fn need(&self, case: &Case, spec: &JobSpec) -> Need {
+        self.budget.get().need(case, spec, self.product(spec.api).unwrap_or(&product::UCX))
+    }
+
     /// The settings that `case` asks for and how long it may take, or why it cannot run here.
     pub fn conditions(&self, case: &Case, findings: &Findings) -> Result<(Settings, std::time::Duration), String> {
         let spec = JobSpec::of(case, findings)?;
-        let patience = self.budget.get().need(case, &spec).patience(case, self.options.timeout);
+        let patience = self.need(case, &spec).patience(self.options.timeout);
         Ok((spec.settings, patience))
     }
 
     /// The job and the needs of `case`, or why it is skipped.
     pub(super) fn place(&self, case: &Case, findings: &Findings) -> Result<(JobSpec, Need), Skip> {
         let (spec, budget) = (JobSpec::of(case, findings).map_err(Skip::NotOffered)?, self.budget.get());
-        let need = budget.need(case, &spec);
+        let need = self.need(case, &spec);
         let on_one_host =
             transport(case, findings).map_err(Skip::NotOffered)?.is_some_and(|it| !it.reaches_other_hosts);
         match (findings.no_gpu.clone().filter(|_| spec.gpu), budget.objection(case, &need)) {

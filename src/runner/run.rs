@@ -163,7 +163,7 @@ impl<'a> Run<'a> {
                 (Action::Run { index, hurried }, Some(mut running)) => {
                     let case = group.case(index);
                     let task = Task { kind: case.kind(), params: case.params, salt: case.salt() };
-                    let attempt = running.run(task, granted, needs[index].patience(case, timeout(hurried))).await;
+                    let attempt = running.run(task, granted, needs[index].patience(timeout(hurried))).await;
                     let notice = self.site.product(spec.api).and_then(|it| it.fallback_notice);
                     let fell_back = !spec.settings.is_empty() && notice.is_some_and(|it| running.output_contains(it));
                     (remark, job) = (fell_back.then_some(Remark::FellBack), running.is_alive().then_some(running));

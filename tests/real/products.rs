@@ -126,3 +126,9 @@ fn a_transport_that_the_build_lacks_is_skipped() {
         assert_eq!(results.cases[0]["cause"], "not_offered");
     }
 }
+
+#[test]
+fn a_job_that_its_library_alone_would_take_past_the_budget_is_no_leak() {
+    let flags = ["--memory=500M", "--allow-empty", "--case=test_mpi_barrier.basic/ranks=16"];
+    finish(&mut on("intelmpi-2021.17.0", &flags)).expect(0, &["1 skipped", "use --memory 2G"]);
+}
