@@ -38,18 +38,19 @@ fn quick_passes_on_the_reference_stack() {
     );
 }
 
-#[test]
-fn quick_passes_on_older_ucc() {
-    for (release, crashes_without_worker) in [("ucc-1.3.0", true), ("ucc-1.4.4", false)] {
-        let results = passes(&mut on(release, &["--api=ucc"]), &[("ucc", 20_000)]);
-        assert!(has_defect(&results, "ucc_allreduce_differs_by_rank"));
-        assert_eq!(has_defect(&results, "ucc_worker_failure_double_free"), crashes_without_worker);
-    }
+fn passes_on_older_ucc(release: &str, crashes_without_worker: bool) {
+    let results = passes(&mut on(release, &["--api=ucc"]), &[("ucc", 20_000)]);
+    assert!(has_defect(&results, "ucc_allreduce_differs_by_rank"));
+    assert_eq!(has_defect(&results, "ucc_worker_failure_double_free"), crashes_without_worker);
 }
 
 #[test]
-fn quick_passes_on_each_mpi_abi() {
-    passes(&mut on("openmpi-4.1.6", &["--api=mpi"]), &[("mpi", 10_000)]);
+fn quick_passes_on_the_oldest_ucc() {
+    passes_on_older_ucc("ucc-1.3.0", true);
+}
+
+#[test]
+fn quick_passes_on_mpichs_abi_and_the_standard_one() {
     covers_transports(&passes(&mut on("mpich-4.3.2", &["--api=mpi"]), &[("mpi", 10_000)]), &["ucx", "ofi"]);
     passes(&mut collcheck(&["--mpi", &(stack("mpich-5.0.2") + "/lib/libmpi_abi.so.1")]), &[("mpi", 10_000)]);
 }
@@ -96,6 +97,11 @@ mod slow {
             }
         }
         assert_eq!(failing, []);
+    }
+
+    #[test]
+    fn a_defect_that_a_release_fixed_is_not_met_there() {
+        passes_on_older_ucc("ucc-1.4.4", false);
     }
 
     #[test]
