@@ -960,10 +960,12 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
-    suite: test_mpi_reduce
-    where: {form: blocking, op: user_sum, type: [vector, indexed, struct, padded, lower_bound, negative_bound], ranks: 2.., count: 1.., algorithm: [default, 8, 9, 10, 11, 12]}
+    suite: [test_mpi_reduce, test_mpi_reduce_scatter, test_mpi_reduce_scatter_block]
+    where:
+      - {collective: reduce, form: blocking, op: user_sum, type: [vector, indexed, struct, padded, lower_bound, negative_bound], ranks: 2.., count: 1.., algorithm: [default, 8, 9, 10, 11, 12, 14, 15, 16, 17, 18, 19]}
+      - {collective: [reduce_scatter, reduce_scatter_block], via: inter, world: 16, form: blocking, op: user_sum, type: [lower_bound, negative_bound], count: 1..}
     kinds: [wrong_result, out_of_bounds, crash]
-    reason: A blocking reduce with a commutative user operation copies the holes of a type, and ignores its lower bound.
+    reason: A blocking reduce with a commutative user operation, also within an intercommunicator's reduce-scatter, copies the holes of a type and ignores its lower bound.
     reproducer: intelmpi_reduce_ignores_layout.c
 
   - id: intelmpi_allreduce_negative_bound
@@ -971,7 +973,7 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     suite: test_mpi_allreduce
-    where: {form: blocking, op: user_sum, type: [lower_bound, negative_bound], ranks: 2.., count: 1.., algorithm: [default, 3, 4, 10, 11, 12, 13, 18, 19, 25, 26, 27]}
+    where: {form: blocking, op: user_sum, type: [lower_bound, negative_bound], ranks: 2.., count: 1.., algorithm: [default, 3, 4, 10, 11, 12, 13, 18, 19, 25, 26, 27, 28, 29, 30, 31]}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: A blocking allreduce with a commutative user operation ignores the lower bound of a type.
     reproducer: intelmpi_allreduce_negative_bound.c
@@ -1243,15 +1245,15 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     suite: test_mpi_allreduce
-    where: {form: blocking, op: user_sum, type: [vector, indexed, struct, padded], ranks: 2.., count: 1.., algorithm: [default, 3, 4, 10, 11, 12, 27]}
+    where: {form: blocking, op: user_sum, type: [vector, indexed, struct, padded], ranks: 2.., count: 1.., algorithm: [default, 3, 4, 10, 11, 12, 27, 28, 29, 30, 31]}
     kinds: [out_of_bounds]
     reason: A blocking allreduce with a commutative user operation copies the holes of a type.
     reproducer: intelmpi_allreduce_copies_holes.c
 
   - id: intelmpi_alltoallv_mixes_types
     library: intelmpi
-    from: 2021.19.0
-    seen_in: [2021.19.0]
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
     suite: test_mpi_alltoallv
     where: {form: blocking, ranks: 2, flat: odd_ranks, count: 513.., in_place: false}
     kinds: [hang]
