@@ -7,7 +7,7 @@ defects:
   - id: ucc_self_displacement
     library: ucc
     from: 1.3.0
-    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0]
+    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
     where:
       collective: [allgatherv, alltoallv, gatherv, scatterv]
       ranks: 1
@@ -22,7 +22,7 @@ defects:
   - id: ucc_timeout_reports_success
     library: ucc
     from: 1.3.0
-    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0]
+    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
     suite: test_timeout
     where: {collective: [allgather, allgatherv, allreduce, alltoall]}
     kinds: [contract]
@@ -32,7 +32,7 @@ defects:
   - id: ucc_schedule_ignores_timeout
     library: ucc
     from: 1.3.0
-    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0]
+    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
     suite: test_timeout
     where:
       - {collective: [reduce_scatter, reduce_scatterv]}
@@ -44,7 +44,7 @@ defects:
   - id: ucc_empty_collective_has_no_callback
     library: ucc
     from: 1.3.0
-    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0]
+    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
     where: {callback: true, count: 0, collective: [allgather, allreduce, alltoall, bcast, gather, reduce, scatter]}
     kinds: [contract]
     reason: A collective of no elements completes without its completion callback.
@@ -53,7 +53,7 @@ defects:
   - id: ucc_user_reduction_lacks_context
     library: ucc
     from: 1.3.0
-    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0]
+    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
     where: {callback: true, op: user_sum}
     kinds: [contract]
     reason: A user reduction is called with a null cb_ctx.
@@ -62,7 +62,7 @@ defects:
   - id: ucc_knomial_allreduce_user_reduction
     library: ucc
     from: 1.5.0
-    seen_in: [1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0]
+    seen_in: [1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
     where:
       - {collective: allreduce, op: user_sum, algorithm: [default, rab, split_rail, dbt, ring], bytes: 1..4Ki}
       - {collective: allreduce, op: user_sum, algorithm: knomial}
@@ -74,7 +74,7 @@ defects:
   - id: ucc_pipelined_allreduce_overrun
     library: ucc
     from: 1.3.0
-    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0]
+    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
     suite: test_allreduce
     where:
       - {algorithm: sra_knomial, tuning: [few_fragments, many_fragments], in_place: false, ranks: [4, 8], count: 3}
@@ -86,7 +86,7 @@ defects:
   - id: ucc_hybrid_alltoallv_in_place
     library: ucc
     from: 1.3.0
-    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0]
+    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
     suite: test_alltoallv
     where: {algorithm: hybrid, in_place: true}
     kinds: [crash]
@@ -96,7 +96,7 @@ defects:
   - id: ucc_persistent_one_sided_alltoall
     library: ucc
     from: 1.6.0
-    seen_in: [1.6.0, 1.7.0, 1.8.0]
+    seen_in: [1.6.0, 1.7.0, 1.8.0, 1.9.0]
     suite: test_one_sided
     where: {collective: alltoall, form: persistent}
     kinds: [hang]
@@ -142,7 +142,7 @@ defects:
   - id: ucc_reduce_count_overflow
     library: ucc
     from: 1.3.0
-    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0]
+    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
     where: {collective: [reduce, allreduce], count: 4Gi..}
     kinds: [wrong_result]
     reason: A reduce or allreduce of more than 2^32 elements leaves half of its result wrong.
@@ -151,7 +151,7 @@ defects:
   - id: openmpi_self_alltoallw_displacement
     library: openmpi
     from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     suite: test_mpi_alltoallw
     where: {ranks: 1, form: blocking, layout: [gaps, reversed], in_place: false, count: 1..}
     kinds: [wrong_result, out_of_bounds]
@@ -161,7 +161,7 @@ defects:
   - id: openmpi_offset_is_unsigned
     library: openmpi
     from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     where: {type: offset, op: [max, min], ranks: 2.., count: 1..}
     kinds: [wrong_result]
     reason: MPI_MAX and MPI_MIN compare MPI_OFFSET as unsigned.
@@ -170,7 +170,7 @@ defects:
   - id: openmpi_ring_allreduce_lower_bound
     library: openmpi
     from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     suite: test_mpi_allreduce
     where:
       - {type: [lower_bound, negative_bound], op: user_sum, form: blocking, algorithm: [ring, segmented_ring], ranks: 2..}
@@ -183,7 +183,7 @@ defects:
   - id: openmpi_nonblocking_reduce_lower_bound
     library: openmpi
     from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     where:
       - {collective: reduce, ranks: 3.., type: [lower_bound, negative_bound], form: [nonblocking, persistent], op: user_sum, count: 1..}
       - {collective: reduce, ranks: 2, in_place: true, type: [lower_bound, negative_bound], form: [nonblocking, persistent], op: user_sum, count: 1..}
@@ -195,7 +195,7 @@ defects:
   - id: openmpi_nonblocking_allreduce_negative_bound
     library: openmpi
     from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     suite: test_mpi_allreduce
     where: {type: negative_bound, form: [nonblocking, persistent], algorithm: [ring, rabenseifner], ranks: 2.., count: 1..}
     kinds: [crash, wrong_result, out_of_bounds, hang]
@@ -205,6 +205,7 @@ defects:
   - id: openmpi_sm_reduce_lower_bound
     library: openmpi
     from: 4.1.1
+    fixed_in: 6.0.0
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
     where: {component: sm, type: lower_bound, collective: [allreduce, reduce, reduce_scatter, reduce_scatter_block], ranks: 2..}
     kinds: [crash, wrong_result, out_of_bounds, hang]
@@ -214,7 +215,7 @@ defects:
   - id: openmpi_in_place_ialltoall_empty_rank
     library: openmpi
     from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     suite: [test_mpi_alltoallv, test_mpi_alltoallw]
     where: {form: [nonblocking, persistent], ranks: 2.., in_place: true, layout: empty}
     kinds: [hang]
@@ -224,7 +225,7 @@ defects:
   - id: openmpi_in_place_ialltoall_overwrites
     library: openmpi
     from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     suite: [test_mpi_alltoallv, test_mpi_alltoallw]
     where: {form: [nonblocking, persistent], ranks: 4.., in_place: true, layout: empty, count: 1..}
     kinds: [wrong_result]
@@ -262,6 +263,7 @@ defects:
   - id: openmpi_periodic_neighbours_swapped
     library: openmpi
     from: 4.1.1
+    fixed_in: 6.0.0
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
     suite: [test_mpi_neighbor_alltoall, test_mpi_neighbor_alltoallv, test_mpi_neighbor_alltoallw]
     where:
@@ -275,7 +277,7 @@ defects:
   - id: openmpi_inter_ibarrier_leaves_early
     library: openmpi
     from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     where: {collective: barrier, via: inter, form: [nonblocking, persistent], ranks: 4..}
     kinds: [contract]
     reason: A nonblocking barrier on an intercommunicator completes before the whole other group has entered.
@@ -284,7 +286,7 @@ defects:
   - id: openmpi_inter_v_collectives_mix_types
     library: openmpi
     from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     where: {collective: [allgatherv, gatherv, scatterv], via: inter, form: blocking, flat: [send, recv, odd_ranks], type: [contiguous, vector, indexed, lower_bound, negative_bound]}
     kinds: [crash, error_status, wrong_result, hang]
     reason: On an intercommunicator the v collectives read one rank's counts with another rank's type.
@@ -294,7 +296,7 @@ defects:
   - id: openmpi_segmented_bcast_mixes_types
     library: openmpi
     from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     suite: [test_mpi_bcast, test_mpi_allgather]
     where:
       - {flat: [send, recv, odd_ranks], ranks: 2.., tuning: few_fragments, bytes: 40000.., type: [contiguous, vector, indexed, lower_bound, negative_bound]}
@@ -309,7 +311,7 @@ defects:
   - id: openmpi_sparbit_uses_send_count
     library: openmpi
     from: 5.0.0
-    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     where:
       - {collective: allgather, algorithm: sparbit, ranks: 2.., count: 1.., in_place: true}
       - {collective: allgather, algorithm: sparbit, ranks: 2.., count: 1.., flat: [send, recv], type: [contiguous, vector, indexed, lower_bound, negative_bound]}
@@ -321,7 +323,7 @@ defects:
   - id: openmpi_basic_exscan_one_rank
     library: openmpi
     from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     suite: test_mpi_exscan
     where: {component: basic, ranks: 1, count: 1..}
     kinds: [crash]
@@ -331,7 +333,7 @@ defects:
   - id: openmpi_ucc_falls_back_on_some_ranks
     library: openmpi
     from: 5.0.6
-    seen_in: [5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     where:
       component: ucc
       collective: [allgather, allgatherv, alltoall, alltoallv, bcast, gather, gatherv, scatter, scatterv]
@@ -345,7 +347,7 @@ defects:
   - id: openmpi_ucc_empty_nonblocking
     library: openmpi
     from: 5.0.6
-    seen_in: [5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    seen_in: [5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     where: {component: ucc, count: 0, form: nonblocking}
     kinds: [hang]
     reason: A nonblocking collective of no elements never completes in the ucc component, since UCC omits the callback (ucc_empty_collective_has_no_callback).
@@ -365,6 +367,7 @@ defects:
   - id: openmpi_reduce_scatter_total_overflow
     library: openmpi
     from: 4.1.1
+    fixed_in: 6.0.0
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
     where:
       - {collective: reduce_scatter, form: blocking, layout: packed, count: 1Gi..}
@@ -376,6 +379,7 @@ defects:
   - id: openmpi_adapt_count_overflow
     library: openmpi
     from: 4.1.1
+    fixed_in: 6.0.0
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
     where:
       - {component: adapt, collective: bcast, count: 1Gi+1..}
@@ -590,8 +594,8 @@ defects:
     from: 4.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
     where: {algorithm: sched_auto}
-    kinds: [wrong_result, contract]
-    reason: With sched_auto asked for by name, a nonblocking collective completes without doing anything.
+    kinds: [wrong_result, contract, crash]
+    reason: With sched_auto asked for by name, a nonblocking collective completes without doing anything, or fails an assertion.
     reproducer: mpich_sched_auto_does_nothing.c
 
   - id: mpich_brucks_lower_bound
@@ -1229,7 +1233,7 @@ defects:
     where: {collective: reduce, algorithm: [tsp_ring, tsp_tree], form: persistent, ranks: 1}
     kinds: [crash]
     reason: A persistent tsp_tree or tsp_ring reduce fails an assertion on one rank.
-    reproducer: mvapich_persistent_reduce_one_rank.c
+    reproducer: mpich_persistent_reduce_one_rank.c
 
   - id: mvapich_pairwise_reduce_scatter_overlap
     library: mvapich
@@ -1238,7 +1242,7 @@ defects:
     where: {collective: reduce_scatter, algorithm: [pairwise, sched_pairwise], in_place: true, layout: uneven, ranks: 2..}
     kinds: [crash]
     reason: The pairwise reduce_scatter fails an assertion in place with uneven blocks.
-    reproducer: mvapich_pairwise_reduce_scatter_overlap.c
+    reproducer: mpich_pairwise_reduce_scatter_overlap.c
 
   - id: intelmpi_allreduce_copies_holes
     library: intelmpi
@@ -1365,3 +1369,89 @@ defects:
     kinds: [hang]
     reason: Collectives on an intercommunicator hang when one of its groups holds a communicator that the other lacks.
     reproducer: intelmpi_inter_after_other_communicators.c
+
+  - id: ucc_timeout_leaves_requests
+    library: ucc
+    from: 1.9.0
+    seen_in: [1.9.0]
+    suite: test_timeout
+    where: {collective: [allgather, alltoallv], count: 100000}
+    kinds: [crash]
+    reason: A collective that timed out leaves its UCX requests behind, so a UCX with assertions aborts when the context is destroyed.
+    reproducer: ucc_timeout_leaves_requests.c
+
+  - id: openmpi_direct_allgather_in_place
+    library: openmpi
+    from: 6.0.0
+    seen_in: [6.0.0]
+    where: {collective: allgather, algorithm: direct_messaging, in_place: true, ranks: 2.., count: 1..}
+    kinds: [wrong_result]
+    reason: An in-place direct_messaging allgather leaves out the peers' blocks.
+    reproducer: openmpi_direct_allgather_in_place.c
+
+  - id: openmpi_knomial_reduce_lower_bound
+    library: openmpi
+    from: 6.0.0
+    seen_in: [6.0.0]
+    where: {collective: reduce, component: tuned, algorithm: knomial, type: [lower_bound, negative_bound], ranks: 2.., count: 1..}
+    kinds: [crash, wrong_result, hang]
+    reason: The knomial reduce corrupts the heap for a type with a lower bound.
+    reproducer: openmpi_knomial_reduce_lower_bound.c
+
+  - id: openmpi_xhc_falls_back_on_some_ranks
+    library: openmpi
+    from: 6.0.0
+    seen_in: [6.0.0]
+    where:
+      - {collective: bcast, component: xhc, form: blocking, flat: [odd_ranks, recv], ranks: 2.., count: 1..}
+      - {collective: allgather, component: xhc, form: blocking, flat: odd_ranks, ranks: 2.., count: 1..}
+    kinds: [hang]
+    reason: The xhc component hands a bcast, also within an allgather, to another component only on the ranks that have a derived type.
+    reproducer: openmpi_xhc_falls_back_on_some_ranks.c
+
+  - id: openmpi_xhc_bcast_needs_ptrace
+    library: openmpi
+    from: 6.0.0
+    seen_in: [6.0.0]
+    where:
+      - {collective: [bcast, allreduce], component: xhc, form: blocking, ranks: 2.., bytes: 257..}
+      - {collective: allgather, component: xhc, form: blocking, ranks: 2.., count: 7..}
+    kinds: [error_status]
+    reason: In a container without CAP_SYS_PTRACE, xhc's bcast of over 256 bytes fails, also within other collectives, and does not fall back.
+    reproducer: openmpi_xhc_bcast_needs_ptrace.c
+
+  - id: openmpi_xhc_large_reduce
+    library: openmpi
+    from: 6.0.0
+    seen_in: [6.0.0]
+    where: {collective: [reduce, reduce_scatter_block], component: xhc, form: blocking, op: [sum, max], ranks: 2.., bytes: 4097..}
+    kinds: [error_status, crash]
+    reason: The xhc component's reduce of over 4 KiB crashes on CMA, and fails where CMA is forbidden.
+    reproducer: openmpi_xhc_large_reduce.c
+
+  - id: mpich_persistent_reduce_one_rank
+    library: mpich
+    from: 5.0.2
+    seen_in: [5.0.2]
+    where: {collective: reduce, algorithm: [tsp_ring, tsp_tree], form: persistent, ranks: 1}
+    kinds: [crash]
+    reason: A persistent tsp_tree or tsp_ring reduce fails an assertion on one rank.
+    reproducer: mpich_persistent_reduce_one_rank.c
+
+  - id: mpich_pairwise_reduce_scatter_overlap
+    library: mpich
+    from: 5.0.2
+    seen_in: [5.0.2]
+    where: {collective: reduce_scatter, algorithm: [pairwise, sched_pairwise], in_place: true, layout: uneven, ranks: 2..}
+    kinds: [crash]
+    reason: The pairwise reduce_scatter fails an assertion in place with uneven blocks.
+    reproducer: mpich_pairwise_reduce_scatter_overlap.c
+
+  - id: mpich_sched_brucks_empty_alltoall
+    library: mpich
+    from: 5.0.2
+    seen_in: [5.0.2]
+    where: {collective: alltoall, algorithm: sched_brucks, type: vector, count: 0}
+    kinds: [crash]
+    reason: The sched_brucks alltoall divides by zero for no elements of a vector type.
+    reproducer: mpich_sched_brucks_empty_alltoall.c

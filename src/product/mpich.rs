@@ -24,6 +24,7 @@ pub const MPICH: Product = Product {
         slurm_plugin: "pmi2",
     }),
     spins: true,
+    packs_slowly: true,
     algorithms: |variables| variables.iter().filter_map(|it| choices(it, variables)).flatten().collect(),
     fallback_notice: Some("User set collective algorithm is not usable"),
     transport,

@@ -61,28 +61,45 @@ impl Entry {
         })
     }
 
-    /// The build of `version` on which the reproducer fails.
-    fn failing_build(&self, library: &Library, version: &str) -> Option<String> {
-        let should_fail = self.seen_in.iter().any(|it| it == version);
-        let debian = ((library.name, version) == ("mpich", "4.0.2")).then(|| "debian-mpich".into());
-        let mut builds = debian.into_iter().chain([library.stack(version)]);
-        builds.find(|it| self.run(it, "", should_fail).shows_a_defect() && !self.lacks_the_algorithm(it))
+    /// None for a release that is left to the other run: the one in sid's container, or the one outside.
+    fn builds_at_hand(&self, library: &Library, version: &str) -> Vec<String> {
+        let needs_sid = library.on_sid == Some(version)
+            && (!library.versions.contains(&version) || self.text().contains("needs Debian's build"));
+        match (needs_sid, std::env::var_os("ON_SID").is_some(), library.name) {
+            (true, true, "mpich") => vec!["debian-mpich".into()],
+            (true, true, _) => vec!["/usr".into()],
+            (false, false, "mpich") if version == "4.0.2" => vec!["debian-mpich".into(), library.stack(version)],
+            (false, false, _) => vec![library.stack(version)],
+            _ => vec![],
+        }
+    }
+
+    /// Whether `version` has the defect, and the build that showed it. Without a build the list is believed.
+    fn sighting(&self, library: &Library, version: &str) -> Option<Option<String>> {
+        let (is_listed, builds) = (self.seen_in.iter().any(|it| it == version), self.builds_at_hand(library, version));
+        if builds.is_empty() {
+            return is_listed.then_some(None);
+        }
+        let shows =
+            |build: &String| self.run(build, "", is_listed).shows_a_defect() && !self.lacks_the_algorithm(build);
+        builds.into_iter().find(shows).map(Some)
     }
 
     fn errors(&self, library: &Library) -> Vec<String> {
-        let failing = |&version| Some((version, self.failing_build(library, version)?));
-        let (seen, builds): (Vec<&str>, Vec<_>) = library.versions.iter().filter_map(failing).unzip();
+        let failing = |version| Some((version, self.sighting(library, version)?));
+        let (seen, builds): (Vec<&str>, Vec<_>) = library.every_version().filter_map(failing).unzip();
         println!("{}: seen_in: [{}]", self.id, seen.join(", "));
-        let (Some(first), Some(last), Some(newest_build)) = (seen.first(), seen.last(), builds.last()) else {
+        let (Some(first), Some(last)) = (seen.first(), seen.last()) else {
             return vec!["its reproducer fails on no release".into()];
         };
-        let fix = library.versions.iter().copied().skip_while(|it| it != last).nth(1);
-        let is_no_cure = |settings: &&String| self.run(newest_build, settings, false) != Ending::Passed;
+        let fix = library.every_version().skip_while(|it| it != last).nth(1);
+        let cure = self.workaround.as_ref().zip(builds.iter().flatten().last());
+        let no_cure = cure.filter(|(settings, build)| self.run(build, settings, false) != Ending::Passed);
         let errors = [
             (self.seen_in != seen).then(|| format!("`seen_in` should be [{}]", seen.join(", "))),
             (self.from != *first).then(|| format!("`from` should be {first}")),
             (self.fixed_in.as_deref() != fix).then(|| format!("`fixed_in` should be {}", fix.unwrap_or("left out"))),
-            self.workaround.as_ref().filter(is_no_cure).map(|it| format!("{it} does not help on {newest_build}")),
+            no_cure.map(|(settings, build)| format!("{settings} does not help on {build}")),
         ];
         errors.into_iter().flatten().collect()
     }

@@ -5,10 +5,16 @@ pub struct Library {
     pub api: &'static str,
     /// Oldest first.
     pub versions: &'static [&'static str],
+    /// What Debian sid has. ci/parts/sid runs tests in its container.
+    pub on_sid: Option<&'static str>,
 }
 
-pub const UCC: Library =
-    Library { name: "ucc", api: "ucc", versions: &["1.3.0", "1.4.4", "1.5.0", "1.5.1", "1.6.0", "1.7.0", "1.8.0"] };
+pub const UCC: Library = Library {
+    name: "ucc",
+    api: "ucc",
+    versions: &["1.3.0", "1.4.4", "1.5.0", "1.5.1", "1.6.0", "1.7.0", "1.8.0"],
+    on_sid: Some("1.9.0"),
+};
 
 pub const OPEN_MPI: Library = Library {
     name: "openmpi",
@@ -17,6 +23,7 @@ pub const OPEN_MPI: Library = Library {
         "4.1.1", "4.1.2", "4.1.3", "4.1.4", "4.1.5", "4.1.6", "5.0.0", "5.0.2", "5.0.3", "5.0.5", "5.0.6", "5.0.7",
         "5.0.8", "5.0.10", "5.0.11",
     ],
+    on_sid: Some("6.0.0"),
 };
 
 pub const MPICH: Library = Library {
@@ -26,15 +33,21 @@ pub const MPICH: Library = Library {
         "4.0.2", "4.0.3", "4.1.1", "4.1.2", "4.2.1", "4.2.2", "4.2.3", "4.3.0", "4.3.1", "4.3.2", "5.0.0", "5.0.1",
         "5.0.2",
     ],
+    on_sid: Some("5.0.2"),
 };
 
-pub const INTEL_MPI: Library = Library { name: "intelmpi", api: "mpi", versions: &["2021.17.0", "2021.19.0"] };
+pub const INTEL_MPI: Library =
+    Library { name: "intelmpi", api: "mpi", versions: &["2021.17.0", "2021.19.0"], on_sid: None };
 
-pub const MVAPICH: Library = Library { name: "mvapich", api: "mpi", versions: &["4.1.0"] };
+pub const MVAPICH: Library = Library { name: "mvapich", api: "mpi", versions: &["4.1.0"], on_sid: None };
 
 pub const LIBRARIES: [Library; 5] = [UCC, OPEN_MPI, MPICH, INTEL_MPI, MVAPICH];
 
 impl Library {
+    pub fn every_version(&self) -> impl Iterator<Item = &'static str> {
+        self.versions.iter().copied().chain(self.on_sid.filter(|it| !self.versions.contains(it)))
+    }
+
     pub fn stack(&self, version: &str) -> String {
         match (self.name, version) {
             ("ucc", "1.8.0") | ("openmpi", "5.0.11") => "reference".into(),

@@ -58,6 +58,8 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
     let mut compiler = bounded("cc");
     compiler.args(["-O1", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&program).arg(source);
     compiler.args([format!("-isystem{prefix}/include"), format!("-L{prefix}/lib"), format!("-Wl,-rpath,{prefix}/lib")]);
+    // Open MPI 6 keeps its handles in a library that libmpi needs.
+    compiler.arg("-Wl,--copy-dt-needed-entries");
     let built = finish(compiler.args([if is_mpi { "-lmpi" } else { "-lucc" }, "-lm"]));
     if built.status != 0 {
         eprintln!("{}", built.text);
@@ -150,6 +152,18 @@ fn agrees_with_collcheck(release: &str, filter: &str) {
 #[test]
 fn programs_for_ucc_agree_with_collcheck() {
     agrees_with_collcheck("reference", "*.mixed:test_active_set.*:test_callback.*-test_mpi*");
+}
+
+#[test]
+fn a_program_goes_on_to_destroy_its_context_after_a_time_out() {
+    let name = "test_timeout.absent_rank/collective=barrier/ranks=2";
+    let sound = finish(&mut on("reference", &["repro", name])).expect(0, &[]).text.clone();
+    let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    let aborting = sound.replace("ucc_context_destroy(context)", "(abort(), UCC_OK)");
+    for (text, ending) in [(&sound, Ending::Passed), (&aborting, Ending::Failed)] {
+        std::fs::write(&source, text).unwrap();
+        assert_eq!(execute(source.path(), "reference", ""), ending);
+    }
 }
 
 #[test]

@@ -170,6 +170,19 @@ static void prepare(char *src, char *dst, int k, request_t *request)
 
 static void release(request_t *request) { REQUIRE(ucc_collective_finalize(*request) == UCC_OK); }
 
+{% if times_out %}
+/* What a collective that timed out leaves behind shows only here. */
+static void shut_down(void)
+{
+    gather(0, 0, (double[WORLD]){0});
+    ucc_status_t status;
+    while ((status = ucc_team_destroy(team)) == UCC_INPROGRESS)
+        ucc_context_progress(context), sched_yield();
+    REQUIRE(status == UCC_OK && ucc_context_destroy(context) == UCC_OK);
+    _exit(0);
+}
+
+{% endif %}
 static void complete(request_t *requests, char **src, char **dst)
 {
 {% if gpu %}
@@ -188,13 +201,12 @@ static void complete(request_t *requests, char **src, char **dst)
             ucc_context_progress(context), sched_yield();
 {% if times_out %}
         REQUIRE(ucc_collective_test(requests[k]) == UCC_ERR_TIMED_OUT);
-        gather(0, 0, (double[WORLD]){0});
-        _exit(0);
+        release(&requests[k]), shut_down();
 {% else %}
         REQUIRE(ucc_collective_test(requests[k]) == UCC_OK);
-{% endif %}
 {% if p.form != "persistent" %}
         release(&requests[k]);
+{% endif %}
 {% endif %}
     }
 {% if one_sided %}
@@ -283,8 +295,8 @@ static int launch(char *program)
     if (rank {{ "== 0) /* No other rank joins, so it has to time out. */" if times_out else ">= 0)" }}
         run();
 {% if times_out %}
-    else if (rank > 0)
-        reach_call();
+    else
+        reach_call(), shut_down();
 {% endif %}
     double all[WORLD];
     gather(0, 0, all);
