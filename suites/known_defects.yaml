@@ -950,8 +950,7 @@ defects:
   - id: intelmpi_alltoallv_offset_overflow
     library: intelmpi
     from: 2021.17.0
-    fixed_in: 2021.19.0
-    seen_in: [2021.17.0]
+    seen_in: [2021.17.0, 2021.19.0]
     suite: test_mpi_big_count
     where:
       - {collective: alltoallv, form: blocking, in_place: false, type: wide, offset: 2Gi..}
@@ -1341,7 +1340,7 @@ defects:
   - id: intelmpi_iallgatherv_empty_block
     library: intelmpi
     from: 2021.17.0
-    seen_in: [2021.17.0, 2021.19.0]
+    seen_in: [2021.17.0]
     where:
       - {collective: allgatherv, form: [nonblocking, persistent], layout: empty, count: 12289..}
       - {collective: allgatherv, form: nonblocking, algorithm: 3, layout: uneven, count: 0}
@@ -1431,8 +1430,8 @@ defects:
 
   - id: mpich_persistent_reduce_one_rank
     library: mpich
-    from: 5.0.2
-    seen_in: [5.0.2]
+    from: 4.0.2
+    seen_in: [4.0.2, 5.0.2]
     where: {collective: reduce, algorithm: [tsp_ring, tsp_tree], form: persistent, ranks: 1}
     kinds: [crash]
     reason: A persistent tsp_tree or tsp_ring reduce fails an assertion on one rank.
@@ -1440,8 +1439,8 @@ defects:
 
   - id: mpich_pairwise_reduce_scatter_overlap
     library: mpich
-    from: 5.0.2
-    seen_in: [5.0.2]
+    from: 4.0.2
+    seen_in: [4.0.2, 5.0.2]
     where: {collective: reduce_scatter, algorithm: [pairwise, sched_pairwise], in_place: true, layout: uneven, ranks: 2..}
     kinds: [crash]
     reason: The pairwise reduce_scatter fails an assertion in place with uneven blocks.
