@@ -34,7 +34,8 @@ fn numbered<T: ToString>(prefix: &str, table: &[T], value: fn(u64) -> u64) -> Ve
         .collect()
 }
 
-fn verify(stack: &str, header: &str, library: &str, claims: &[Claim]) {
+/// `stack` is a name in `.stacks`, or an absolute prefix.
+fn verify(stack: &str, header: &str, claims: &[Claim]) {
     let (prefix, folder) =
         (Path::new(env!("CARGO_MANIFEST_DIR")).join(".stacks").join(stack), tempfile::tempdir().unwrap());
     let check = |(c, ours): &Claim| {
@@ -45,17 +46,9 @@ fn verify(stack: &str, header: &str, library: &str, claims: &[Claim]) {
         claims.iter().map(check).collect::<String>()
     );
     std::fs::write(folder.path().join("check.c"), source).unwrap();
-    let prefix = prefix.display();
-    let flags = [
-        format!("-I{prefix}/include"),
-        format!("-L{prefix}/lib"),
-        format!("-Wl,-rpath,{prefix}/lib,--as-needed"),
-        format!("-l{library}"),
-    ];
-    assert!(
-        Command::new("cc").current_dir(&folder).arg("check.c").args(flags).status().unwrap().success(),
-        "{stack}: ci/test installs it"
-    );
+    let mut compiler = Command::new("cc");
+    compiler.current_dir(&folder).arg("check.c").arg("-I").arg(prefix.join("include"));
+    assert!(compiler.status().unwrap().success(), "{stack}: ci/test installs it");
     let output = Command::new(folder.path().join("a.out")).output().unwrap();
     assert!(
         output.status.success() && output.stdout.is_empty(),
@@ -106,11 +99,11 @@ fn ucc_matches_its_headers() {
     newest.extend(layouts! { CollArgs = "ucc_coll_args_t" { memory_handles: "src_memh" } });
     newest.extend(constants!("UCC_": COLL_ARGS_FIELD_MEM_MAP_SRC_MEMH, COLL_ARGS_FIELD_MEM_MAP_DST_MEMH,
         COLL_ARGS_FLAG_SRC_MEMH_GLOBAL, COLL_ARGS_FLAG_DST_MEMH_GLOBAL, MEM_MAP_MODE_EXPORT, MEM_MAP_MODE_IMPORT));
-    verify("reference", "ucc/api/ucc.h", "ucc", &newest);
+    verify("reference", "ucc/api/ucc.h", &newest);
     // Before 1.5 the arguments end where the memory handles begin.
     claims.iter_mut().find(|(c, _)| c == "sizeof(ucc_coll_args_t)").unwrap().1 =
         offset_of!(CollArgs, memory_handles).to_string();
-    verify("ucc-1.3.0", "ucc/api/ucc.h", "ucc", &claims);
+    verify("ucc-1.3.0", "ucc/api/ucc.h", &claims);
 }
 
 #[test]
@@ -142,7 +135,7 @@ fn ucp_matches_its_headers() {
         &THREAD_MODES.map(|it| it.to_string().replace("multiple", "multi")),
         |index| index,
     ));
-    ["ucx-1.12.1", "reference"].iter().for_each(|stack| verify(stack, "ucp/api/ucp.h", "ucp", &claims));
+    ["ucx-1.12.1", "reference"].iter().for_each(|stack| verify(stack, "ucp/api/ucp.h", &claims));
 }
 
 /// The C types of each function, which are compared with those of the header's own declaration.
@@ -204,21 +197,29 @@ fn before_mpi_4(function: &str) -> bool {
 
 #[test]
 fn the_three_mpi_abis_match_their_headers() {
-    verify("openmpi-4.1.6", "mpi.h", "mpi", &mpi_claims(Abi::OpenMpi, before_mpi_4));
-    verify("reference", "mpi.h", "mpi", &mpi_claims(Abi::OpenMpi, without_large_counts));
-    verify("mpich-4.3.2", "mpi.h", "mpi", &mpi_claims(Abi::Mpich, before_mpi_5));
-    verify("mpich-5.0.2", "mpi.h", "mpi", &mpi_claims(Abi::Mpich, |_| true));
-    verify("mpich-5.0.2", "mpi_abi.h", "mpi_abi", &mpi_claims(Abi::Standard, |_| true));
+    verify("openmpi-4.1.6", "mpi.h", &mpi_claims(Abi::OpenMpi, before_mpi_4));
+    verify("reference", "mpi.h", &mpi_claims(Abi::OpenMpi, without_large_counts));
+    verify("mpich-4.3.2", "mpi.h", &mpi_claims(Abi::Mpich, before_mpi_5));
+    verify("mpich-5.0.2", "mpi.h", &mpi_claims(Abi::Mpich, |_| true));
+    verify("mpich-5.0.2", "mpi_abi.h", &mpi_claims(Abi::Standard, |_| true));
     let mut predefined = Element::VARIANTS.iter().filter(|it| it.exists_in(Api::Mpi) && !it.is_derived());
     assert_eq!(predefined.find(|element| !mpi::constants::DATATYPES.iter().any(|row| row.0 == **element)), None);
 }
 
 #[test]
 fn the_products_made_from_mpich_match_their_headers() {
-    verify("mvapich-4.1", "mpi.h", "mpi", &mpi_claims(Abi::Mpich, before_mpi_5));
-    verify("intelmpi-2021.17.0", "mpi.h", "mpi", &mpi_claims(Abi::Mpich, before_mpi_5));
+    verify("mvapich-4.1", "mpi.h", &mpi_claims(Abi::Mpich, before_mpi_5));
+    verify("intelmpi-2021.17.0", "mpi.h", &mpi_claims(Abi::Mpich, before_mpi_5));
     let mut claims = mpi_claims(Abi::Standard, |_| true);
     // The one number in which it departs from the standard, and for which the library is asked.
     claims.iter_mut().find(|(c, _)| c == "MPI_ERRORS_RETURN").unwrap().0 = "MPI_ERRORS_ABORT".into();
-    verify("intelmpi-2021.17.0", "mpi_abi.h", "mpi_abi", &claims);
+    verify("intelmpi-2021.17.0", "mpi_abi.h", &claims);
+}
+
+/// The other tests read headers that were configured for x86-64.
+#[test]
+#[cfg_attr(not(target_arch = "aarch64"), ignore = "ci/parts/aarch64 runs it")]
+fn the_mpis_match_their_headers_on_arm64() {
+    verify("/usr/lib/aarch64-linux-gnu/openmpi", "mpi.h", &mpi_claims(Abi::OpenMpi, without_large_counts));
+    verify("/usr/lib/aarch64-linux-gnu/mpich", "mpi.h", &mpi_claims(Abi::Mpich, before_mpi_5));
 }
