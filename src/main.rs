@@ -3,6 +3,7 @@
 //! docs/architecture.md says how the modules fit together.
 
 mod backend;
+mod calls;
 mod case;
 mod cli;
 mod evidence;
@@ -12,6 +13,7 @@ mod misuse;
 mod monitor;
 mod oracle;
 mod product;
+mod program;
 mod protocol;
 mod report;
 mod repro;

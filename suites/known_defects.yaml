@@ -1454,3 +1454,293 @@ defects:
     kinds: [crash]
     reason: The sched_brucks alltoall divides by zero for no elements of a vector type.
     reproducer: mpich_sched_brucks_empty_alltoall.c
+
+  - id: openmpi_persistent_empty_reduce_null
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {steps: [reduce_init_*count0_nulls]}
+    kinds: [error_status]
+    reason: A persistent reduce of no elements refuses two null buffers.
+    reproducer: openmpi_persistent_empty_reduce_null.c
+
+  - id: openmpi_inter_create_order
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {steps: [inter_*.create_t2_t1_reversed, inter_*.rounds.create_t2_t1_reversed]}
+    kinds: [wrong_result, hang]
+    reason: MPI_Comm_create on an intercommunicator loses the order of the remote group, so messages go to the wrong ranks.
+    reproducer: openmpi_inter_create_order.c
+
+  - id: openmpi_zero_size_type
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {steps: [bcast_*hollow*, ibcast_*hollow*, allgather_t*hollow*_on_*, allgatherv_t*hollow*_on_*, gather_t*hollow*_on_*, scatter_t*hollow*_on_*, neighbor_allgather_t*hollow*_on_*]}
+    kinds: [wrong_result, error_status, hang]
+    reason: Some collectives skip a count of zero and not a type of size zero, and the stray message spoils the next call.
+    reproducer: openmpi_zero_size_type.c
+
+  - id: openmpi_truncated_receive_overrun
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {steps: ["*recv_*count100000_truncated"]}
+    kinds: [out_of_bounds, crash]
+    reason: A long message that is truncated is written whole, past the end of the receive buffer. It needs CMA.
+    reproducer: openmpi_truncated_receive_overrun.c
+
+  - id: openmpi_freed_communicator
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {steps: [ibarrier_*.free_*, i*scan_*.free_*, i*reduce*.free_*, ialltoall*in_place*.free_*]}
+    kinds: [crash]
+    reason: A nonblocking collective of several rounds crashes if its communicator is freed before it ends.
+    reproducer: openmpi_freed_communicator.c
+
+  - id: openmpi_persistent_freed_type
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {steps: ["*gather*_init_*freed*", "*alltoall*_init_*freed*", bcast_init_*freed*, "*reduce*_init_*freed*", "*scan_init_*freed*", scatter*_init_*freed*]}
+    kinds: [crash, hang, error_status]
+    reason: A persistent collective crashes if its type is freed while the request lives.
+    reproducer: openmpi_persistent_freed_type.c
+
+  - id: openmpi_persistent_reduce_leak
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {steps: "*_init*.start.wait.gauge", form: persistent, collective: [allreduce, reduce, reduce_scatter, reduce_scatter_block, scan, exscan], bytes: 256..}
+    kinds: [leak]
+    reason: A persistent reduction does not give its scratch buffer back when its request is freed.
+    reproducer: openmpi_persistent_reduce_leak.c
+
+  - id: openmpi_idup_order
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {steps: [idup_*.test*, idup_*.delay*, idup_*.i*, idup_*.dup_*, idup_*.split_*]}
+    kinds: [crash, hang, error_status]
+    reason: MPI_Comm_idup starts collectives of its own as it goes, which cross those that the program starts on the parent.
+    reproducer: openmpi_idup_order.c
+
+  - id: openmpi_neighbor_null_arrays
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {steps: ["*neighbor_allgatherv_*nulls"]}
+    kinds: [error_status]
+    reason: A neighbour allgatherv refuses null for its arrays on a rank with no source.
+    reproducer: openmpi_neighbor_null_arrays.c
+
+  - id: openmpi_neighbor_alltoall_one_way
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {steps: ["*neighbor_alltoall_*nulls"]}
+    kinds: [error_status]
+    reason: A neighbour alltoall refuses a count of zero for the direction in which a rank has no neighbour.
+    reproducer: openmpi_neighbor_alltoall_one_way.c
+
+  - id: openmpi_neighbor_allgather_one_way
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {steps: [neighbor_allgather_t*nulls]}
+    kinds: [wrong_result, hang, contract]
+    reason: A neighbour allgather does nothing on a rank that gives a count of zero for the direction in which it has no neighbour.
+    reproducer: openmpi_neighbor_allgather_one_way.c
+
+  - id: mpich_zero_size_type
+    library: mpich
+    from: 4.0.2
+    seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {steps: [gather*hollow*, scatter*hollow*, all*hollow*_on_*]}
+    kinds: [wrong_result, error_status, crash, hang]
+    reason: Some collectives skip a count of zero and not a type of size zero, and the stray message spoils the next call.
+    reproducer: mpich_zero_size_type.c
+
+  - id: mvapich_zero_size_type
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {steps: [gather*hollow*, scatter*hollow*, all*hollow*_on_*]}
+    kinds: [wrong_result, error_status, crash]
+    reason: Some collectives skip a count of zero and not a type of size zero, and the stray message spoils the next call.
+    reproducer: mpich_zero_size_type.c
+
+  - id: intelmpi_zero_size_type
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {steps: [gather*hollow*, scatter*hollow*, i*hollow_recv, allgatherv_*hollow*, all*hollow*_on_*]}
+    kinds: [wrong_result, hang]
+    reason: Some collectives skip a count of zero and not a type of size zero, and the stray message spoils the next call.
+    reproducer: mpich_zero_size_type.c
+
+  - id: mpich_get_status_deactivates
+    library: mpich
+    from: 4.2.1
+    seen_in: [4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {steps: [start*.peek*]}
+    kinds: [contract]
+    reason: MPI_Request_get_status leaves a persistent request that is done inactive, so the wait that follows knows nothing of it.
+    reproducer: mpich_get_status_deactivates.c
+
+  - id: mvapich_get_status_deactivates
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {steps: [start*.peek*]}
+    kinds: [contract]
+    reason: MPI_Request_get_status leaves a persistent request that is done inactive, so the wait that follows knows nothing of it.
+    reproducer: mpich_get_status_deactivates.c
+
+  - id: intelmpi_get_status_deactivates
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {steps: [start*.peek*]}
+    kinds: [contract]
+    reason: MPI_Request_get_status leaves a persistent request that is done inactive, so the wait that follows knows nothing of it.
+    reproducer: mpich_get_status_deactivates.c
+
+  - id: mpich_waitall_inactive_collective
+    library: mpich
+    from: 4.0.2
+    seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {steps: [barrier_init*.waitall, barrier_init*.testall, bcast_init*.waitall, bcast_init*.testall, allreduce_init*.waitall, allreduce_init*.testall]}
+    kinds: [hang]
+    reason: MPI_Waitall and MPI_Testall never end on a persistent collective that has not been started.
+    reproducer: mpich_waitall_inactive_collective.c
+
+  - id: mvapich_waitall_inactive_collective
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {steps: [barrier_init*.waitall, barrier_init*.testall, bcast_init*.waitall, bcast_init*.testall, allreduce_init*.waitall, allreduce_init*.testall]}
+    kinds: [hang]
+    reason: MPI_Waitall and MPI_Testall never end on a persistent collective that has not been started.
+    reproducer: mpich_waitall_inactive_collective.c
+
+  - id: intelmpi_waitall_inactive_collective
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {steps: [barrier_init*.waitall, barrier_init*.testall, bcast_init*.waitall, bcast_init*.testall, allreduce_init*.waitall, allreduce_init*.testall]}
+    kinds: [hang]
+    reason: MPI_Waitall and MPI_Testall never end on a persistent collective that has not been started.
+    reproducer: mpich_waitall_inactive_collective.c
+
+  - id: mpich_testall_persistent_collective
+    library: mpich
+    from: 4.0.2
+    seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {steps: [barrier_init*.start.testall, barrier_init*.start.peek.testall, bcast_init*.start.testall, bcast_init*.start.peek.testall, allreduce_init*.start.testall, allreduce_init*.start.peek.testall]}
+    kinds: [error_status]
+    reason: MPI_Testall returns MPI_ERR_IN_STATUS for a persistent collective that has succeeded.
+    reproducer: mpich_testall_persistent_collective.c
+
+  - id: mvapich_testall_persistent_collective
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {steps: [barrier_init*.start.testall, barrier_init*.start.peek.testall, bcast_init*.start.testall, bcast_init*.start.peek.testall, allreduce_init*.start.testall, allreduce_init*.start.peek.testall]}
+    kinds: [error_status]
+    reason: MPI_Testall returns MPI_ERR_IN_STATUS for a persistent collective that has succeeded.
+    reproducer: mpich_testall_persistent_collective.c
+
+  - id: intelmpi_testall_persistent_collective
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {steps: [barrier_init*.start.testall, barrier_init*.start.peek.testall, bcast_init*.start.testall, bcast_init*.start.peek.testall, allreduce_init*.start.testall, allreduce_init*.start.peek.testall]}
+    kinds: [error_status]
+    reason: MPI_Testall returns MPI_ERR_IN_STATUS for a persistent collective that has succeeded.
+    reproducer: mpich_testall_persistent_collective.c
+
+  - id: mpich_split_inter_allgather
+    library: mpich
+    from: 5.0.0
+    seen_in: [5.0.0, 5.0.1, 5.0.2]
+    where: {steps: [inter_*.split_*.wait.free_*, inter_*.create_*.wait.free_*]}
+    kinds: [hang]
+    reason: An allgather hangs on an intercommunicator that a split or MPI_Comm_create has made from another.
+    reproducer: mpich_split_inter_allgather.c
+
+  - id: mpich_cart_sub_no_axis
+    library: mpich
+    from: 4.0.2
+    fixed_in: 5.0.2
+    seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1]
+    where: {steps: ["sub_t?_t?_d0", "sub_t?_t?_d0_d0"]}
+    kinds: [error_status]
+    reason: MPI_Cart_sub that keeps no axis gives a communicator to rank 0 alone.
+    reproducer: mpich_cart_sub_no_axis.c
+
+  - id: mvapich_cart_sub_no_axis
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {steps: ["sub_t?_t?_d0", "sub_t?_t?_d0_d0"]}
+    kinds: [error_status]
+    reason: MPI_Cart_sub that keeps no axis gives a communicator to rank 0 alone.
+    reproducer: mpich_cart_sub_no_axis.c
+
+  - id: intelmpi_cart_sub_no_axis
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {steps: ["sub_t?_t?_d0", "sub_t?_t?_d0_d0"]}
+    kinds: [error_status]
+    reason: MPI_Cart_sub that keeps no axis gives a communicator to rank 0 alone.
+    reproducer: mpich_cart_sub_no_axis.c
+
+  - id: mpich_repeated_edges
+    library: mpich
+    from: 4.0.2
+    fixed_in: 5.0.2
+    seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1]
+    where: {steps: ["*e0x0*e0x0*.*neighbor_alltoall*", "*e0x1*e0x1*.*neighbor_alltoall*", "*e2x0*e2x0*.*neighbor_alltoall*"]}
+    kinds: [wrong_result]
+    reason: Neighbour alltoalls deliver the blocks of a repeated edge in reverse order.
+    reproducer: mpich_repeated_edges.c
+
+  - id: mvapich_repeated_edges
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {steps: ["*e0x0*e0x0*.*neighbor_alltoall*", "*e0x1*e0x1*.*neighbor_alltoall*", "*e2x0*e2x0*.*neighbor_alltoall*"]}
+    kinds: [wrong_result]
+    reason: Neighbour alltoalls deliver the blocks of a repeated edge in reverse order.
+    reproducer: mpich_repeated_edges.c
+
+  - id: mvapich_dist_graph_hang
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {steps: [dist_graph_*_e*]}
+    kinds: [hang]
+    reason: MPI_Dist_graph_create hangs if any rank tells of an edge.
+    reproducer: mvapich_dist_graph_hang.c
+
+  - id: intelmpi_persistent_start_order
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {steps: [start_q1_on_*.start_q2.start_q1_on_*]}
+    kinds: [wrong_result, hang]
+    reason: Persistent collectives are matched in the order of their starts, which may differ between ranks.
+    reproducer: intelmpi_persistent_start_order.c
+
+  - id: intelmpi_split_inter_hang
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {steps: [inter_*.split_t2_t1_rest, inter_*.split_t2_t1_evens_and_odds, inter_*.rounds.split_t2_t1_rest, inter_*.rounds.split_t2_t1_evens_and_odds]}
+    kinds: [hang]
+    reason: An intercommunicator hangs after a split that leaves some of its ranks out.
+    reproducer: intelmpi_split_inter_hang.c

@@ -59,6 +59,32 @@ scenarios:
         count: [1, 0, 257, 4099, 20011]
         in_place: [false, true]
         layout: [packed, gaps, uneven]
+  more_types:
+    kind: collective
+    profile: full
+    matrix:
+      - {collective: all, ranks: 3, form: *forms, type: [nested, subarray, with_empty], op: user_compose, count: [1, 1023], flat: [none, odd_ranks]}
+      - collective: [allreduce, reduce_scatter, scan, bcast]
+        form: [blocking, nonblocking]
+        type: [f_integer, f_integer1, f_integer2, f_integer4, f_integer8, f_real, f_real4, f_real8, f_double_precision, f_complex, f_double_complex, f_two_integer]
+        op: *ops
+        count: 131
+      # Gaps that are far longer than the data, on a communicator that is warm.
+      - {collective: all, via: dup, type: wide, op: user_sum, count: 2, offset: [64Ki, 4Mi], repeat: 12}
+  subnormal:
+    kind: collective
+    matrix: {collective: [allreduce, reduce, reduce_scatter, reduce_scatter_block, scan, exscan], form: *forms, type: [float32, float64], op: [sum, max], count: 131, data: subnormal}
+  # A read past the source, or a write to it that is undone, shows only where the memory forbids it.
+  sources:
+    kind: collective
+    matrix:
+      collective: [allgather, allgatherv, allreduce, alltoall, alltoallv, alltoallw, bcast, exscan, gather, gatherv,
+        neighbor_allgather, neighbor_allgatherv, neighbor_alltoall, neighbor_alltoallv, neighbor_alltoallw, reduce,
+        reduce_scatter, reduce_scatter_block, scan, scatter, scatterv]
+      ranks: 3
+      form: *forms
+      count: [3, 4099]
+      src: [read_only, page_end]
   large_count_calls:
     kind: collective
     matrix: {collective: all, ranks: 3, form: *forms, type: [int32, padded], op: [sum, user_compose], count: [1, 1023], layout: [packed, gaps], width: 64}

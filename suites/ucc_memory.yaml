@@ -84,3 +84,20 @@ scenarios:
         count: [1, 1023, 70001]
         in_place: [false, true]
         layout: [packed, gaps, uneven]
+---
+format: 1
+suite: test_{collective}
+api: ucc
+scenarios:
+  # A read past the source, or a write to it that is undone, shows only where the memory forbids it.
+  sources:
+    kind: collective
+    matrix:
+      collective: [allgather, allgatherv, allreduce, alltoall, alltoallv, bcast, gather, gatherv, reduce, reduce_scatter, reduce_scatterv, scatter, scatterv]
+      ranks: 3
+      form: [blocking, persistent]
+      count: [3, 4099]
+      src: [read_only, page_end]
+  subnormal:
+    kind: collective
+    matrix: {collective: [allreduce, reduce, reduce_scatter, reduce_scatterv], type: [float32, float64], op: [sum, max], count: 131, data: subnormal}

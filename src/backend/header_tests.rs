@@ -8,8 +8,10 @@ use strum::VariantArray;
 
 use super::mpi::sys::Abi;
 use super::{mpi, ucc, ucp};
-use crate::case::{Api, Collective, Element, Form, Params, ThreadMode};
-use crate::oracle::mpi_type_name;
+use crate::calls::mpi::{Constant, type_name};
+use crate::calls::{self, Act, Script};
+use crate::case::{Api, Collective, Element, Form, Kind, Params, Steps, ThreadMode};
+use crate::program::Program;
 
 /// A C expression, and the value that collcheck assumes for it.
 type Claim = (String, String);
@@ -84,7 +86,7 @@ fn ucc_matches_its_headers() {
         LIB_ATTR_FIELD_THREAD_MODE, LIB_ATTR_FIELD_COLL_TYPES, CONFIG_PRINT_CONFIG, CONTEXT_PARAM_FIELD_OOB,
         CONTEXT_PARAM_FIELD_MEM_PARAMS, CONTEXT_ATTR_FIELD_CTX_ADDR, CONTEXT_ATTR_FIELD_CTX_ADDR_LEN,
         CONTEXT_ATTR_FIELD_WORK_BUFFER_SIZE, TEAM_PARAM_FIELD_EP, TEAM_PARAM_FIELD_EP_RANGE, TEAM_PARAM_FIELD_OOB,
-        TEAM_PARAM_FIELD_EP_MAP, TEAM_PARAM_FIELD_FLAGS, TEAM_FLAG_COLL_WORK_BUFFER, TEAM_ATTR_FIELD_EP, TEAM_ATTR_FIELD_SIZE,
+        TEAM_PARAM_FIELD_EP_MAP, TEAM_PARAM_FIELD_ID, TEAM_PARAM_FIELD_FLAGS, TEAM_FLAG_COLL_WORK_BUFFER, TEAM_ATTR_FIELD_EP, TEAM_ATTR_FIELD_SIZE,
         EP_MAP_ARRAY, COLL_ARGS_FIELD_FLAGS, COLL_ARGS_FIELD_TAG, COLL_ARGS_FIELD_CB, COLL_ARGS_FIELD_GLOBAL_WORK_BUFFER,
         COLL_ARGS_FIELD_ACTIVE_SET, COLL_ARGS_FLAG_IN_PLACE, COLL_ARGS_FLAG_PERSISTENT, COLL_ARGS_FLAG_COUNT_64BIT,
         COLL_ARGS_FLAG_DISPLACEMENTS_64BIT, COLL_ARGS_FLAG_TIMEOUT, COLL_ARGS_FLAG_MEM_MAPPED_BUFFERS,
@@ -140,40 +142,56 @@ fn ucp_matches_its_headers() {
 
 /// The C types of each function, which are compared with those of the header's own declaration.
 fn mpi_signatures() -> Vec<(String, Vec<String>)> {
-    let mut signatures = mpi::sys::Calls::signatures();
+    let mut programs = Vec::new();
     for &collective in Collective::VARIANTS.iter().filter(|it| it.exists_in(Api::Mpi)) {
         for (&form, width) in Form::VARIANTS.iter().flat_map(|form| [(form, 32), (form, 64)]) {
-            let params = Params { collective, form, width, ..Params::DEFAULT };
-            let arguments = mpi::collectives::arguments(&params, <_>::default()).unwrap();
-            let exists = width == 32 || collective.carries_data();
-            signatures.extend(exists.then(|| (mpi::collectives::function_name(&params), arguments.signature(form))));
+            let params = Params { collective, form, width, world: 2, ..Params::DEFAULT };
+            programs.extend((width == 32 || collective.carries_data()).then_some((Kind::Collective, params)));
         }
     }
-    signatures
+    for verb in ["send", "ssend", "bsend", "rsend", "recv"] {
+        let steps = Steps(crate::case::Label::new(&format!("{verb}.i{verb}.{verb}_init")));
+        programs.push((Kind::Program, Params { steps, world: 2, ..Params::DEFAULT }));
+    }
+    let scripts =
+        programs.iter().map(|(kind, params)| Script::of(&Program::of(Api::Mpi, *kind, params).unwrap(), 0).unwrap());
+    let made = scripts.flat_map(|it| [it.opening, it.body].concat()).flatten().filter_map(|act| match act {
+        Act::Call(calls::Call::Mpi(call)) => Some((call.name.into(), call.signature)),
+        _ => None,
+    });
+    let all = std::collections::BTreeSet::from_iter(
+        made.chain(mpi::sys::Calls::signatures()).chain(calls::mpi::signatures()),
+    );
+    assert!(["MPI_Rsend_init", "MPI_Ineighbor_alltoallw_c"].iter().all(|name| all.iter().any(|it| it.0 == *name)));
+    all.into_iter().collect()
 }
 
 fn mpi_claims(abi: Abi, has: fn(&str) -> bool) -> Vec<Claim> {
     use mpi::constants::*;
-    let handles = (Constants::handles().into_iter().map(|(name, it)| (name.to_owned(), it)))
-        .chain(OPERATIONS.iter().map(|&(op, it)| (op.to_string(), it)))
-        .chain(DATATYPES.iter().map(|&(element, it)| (mpi_type_name(element), it)));
-    let handles = handles.map(|(name, Predefined(symbol, mpich, standard))| {
-        (name, [format!("&{symbol}"), (mpich as i32).to_string(), standard.to_string()][abi as usize].clone())
+    let definitions = (Constant::VARIANTS.iter().map(|&it| (it.to_string(), definition(it))))
+        .chain(OPERATIONS.iter().map(|&(op, it)| (op.to_string(), Definition::Handle(it))))
+        .chain(DATATYPES.iter().map(|&(element, it)| (type_name(element), Definition::Handle(it))));
+    let constants = definitions.map(|(name, definition)| match definition {
+        Definition::Handle(Predefined(symbol, mpich, standard)) => {
+            (name, [format!("&{symbol}"), (mpich as i32).to_string(), standard.to_string()][abi as usize].clone())
+        }
+        Definition::Number(values) => (name, values[abi as usize].to_string()),
     });
-    let numbers = Constants::numbers(abi).into_iter().map(|(name, value)| (name.to_owned(), value.to_string()));
     let levels = ThreadMode::VARIANTS.iter().map(|&it| (format!("thread_{it}"), thread_level(it, abi).to_string()));
-    let mut claims: Vec<Claim> = handles
-        .chain(numbers)
-        .chain(levels)
-        .map(|(name, value)| (format!("MPI_{}", name.to_uppercase()), value))
-        .collect();
+    let mut claims: Vec<Claim> =
+        constants.chain(levels).map(|(name, value)| (format!("MPI_{}", name.to_uppercase()), value)).collect();
     claims.extend((abi == Abi::Standard).then(|| ("MPI_FILE_NULL".into(), STANDARD_FILE_NULL.0.to_string())));
-    let handle_size = if abi == Abi::Mpich { "4" } else { "8" };
-    let handle_types = ["Comm", "Datatype", "Errhandler", "Group", "Info", "Op", "Request"];
-    claims.extend(handle_types.map(|name| (format!("sizeof(MPI_{name})"), handle_size.into())));
+    let widths = widths(abi);
+    let handle_types = ["Comm", "Datatype", "Errhandler", "Group", "Info", "Message", "Op", "Request"];
+    claims.extend(handle_types.map(|name| (format!("sizeof(MPI_{name})"), widths.handle.to_string())));
     claims.extend(["MPI_Aint", "MPI_Count", "MPI_Offset"].map(|name| (format!("sizeof({name})"), "8".into())));
     claims.extend([
         ("MPI_BOTTOM".into(), "0".into()),
+        ("MPI_STATUSES_IGNORE == MPI_STATUS_IGNORE && MPI_BSEND_OVERHEAD <= 1024".into(), "1".into()),
+        ("sizeof(MPI_Status)".into(), widths.status.to_string()),
+        ("offsetof(MPI_Status, MPI_SOURCE)".into(), widths.source.to_string()),
+        ("offsetof(MPI_Status, MPI_TAG)".into(), (widths.source + 4).to_string()),
+        ("offsetof(MPI_Status, MPI_ERROR)".into(), (widths.source + 8).to_string()),
         (format!("MPI_MAX_LIBRARY_VERSION_STRING <= {MAX_STRING}"), "1".into()),
     ]);
     claims.extend(mpi_signatures().into_iter().filter(|(name, _)| has(name)).map(|(name, types)| {
@@ -192,7 +210,12 @@ fn without_large_counts(function: &str) -> bool {
 }
 
 fn before_mpi_4(function: &str) -> bool {
-    without_large_counts(function) && !function.ends_with("_init")
+    let is_persistent_collective =
+        function.ends_with("_init") && !function.contains("end_") && !function.contains("Recv_");
+    without_large_counts(function)
+        && !is_persistent_collective
+        && !function.contains("_from_group")
+        && !function.contains("idup_with")
 }
 
 #[test]

@@ -11,6 +11,9 @@ words! {
         SignedChar, UnsignedChar, Short, UnsignedShort, Int, Unsigned, Long, UnsignedLong, LongLong,
         UnsignedLongLong, Byte, Bool, Aint, Offset, Count, TwoInt, FloatInt, DoubleInt, LongInt, ShortInt,
         Contiguous, Vector, Indexed, Struct, Padded, LowerBound, NegativeBound, Absolute, Wide,
+        Nested, Subarray, WithEmpty,
+        FInteger, FInteger1, FInteger2, FInteger4, FInteger8, FReal, FReal4, FReal8, FDoublePrecision, FComplex,
+        FDoubleComplex, FTwoInteger,
     }
 
     Op {
@@ -65,10 +68,10 @@ impl Element {
     pub fn number(self) -> Number {
         let integer = |size, signed| Number::Integer { size, signed };
         match self {
-            Int8 | SignedChar => integer(1, true),
-            Int16 | Short => integer(2, true),
-            Int32 | Int => integer(4, true),
-            Int64 | Long | LongLong | Aint | Offset | Count => integer(8, true),
+            Int8 | SignedChar | FInteger1 => integer(1, true),
+            Int16 | Short | FInteger2 => integer(2, true),
+            Int32 | Int | FInteger | FInteger4 => integer(4, true),
+            Int64 | Long | LongLong | Aint | Offset | Count | FInteger8 => integer(8, true),
             Int128 => integer(16, true),
             Uint8 | UnsignedChar | Byte => integer(1, false),
             Uint16 | UnsignedShort => integer(2, false),
@@ -78,21 +81,21 @@ impl Element {
             Bool => Number::Bool,
             Float16 => Number::Real(Float::Half),
             Bfloat16 => Number::Real(Float::Brain),
-            Float32 => Number::Real(Float::Single),
-            Float64 => Number::Real(Float::Double),
+            Float32 | FReal | FReal4 => Number::Real(Float::Single),
+            Float64 | FReal8 | FDoublePrecision => Number::Real(Float::Double),
             Float128 => Number::Real(Float::Long),
-            Float32Complex => Number::Complex(Float::Single),
-            Float64Complex => Number::Complex(Float::Double),
+            Float32Complex | FComplex => Number::Complex(Float::Single),
+            Float64Complex | FDoubleComplex => Number::Complex(Float::Double),
             Float128Complex => Number::Complex(Float::Long),
-            TwoInt => Number::Located(Int),
+            TwoInt | FTwoInteger => Number::Located(Int),
             FloatInt => Number::Located(Float32),
             DoubleInt => Number::Located(Float64),
             LongInt => Number::Located(Long),
             ShortInt => Number::Located(Short),
             Padded | Absolute | Wide => Number::Words(1),
-            LowerBound | NegativeBound => Number::Words(2),
+            LowerBound | NegativeBound | WithEmpty => Number::Words(2),
             Contiguous | Indexed => Number::Words(3),
-            Vector | Struct => Number::Words(4),
+            Vector | Struct | Nested | Subarray => Number::Words(4),
         }
     }
 
@@ -110,6 +113,11 @@ impl Element {
 
     pub fn is_derived(self) -> bool {
         matches!(self.number(), Number::Words(_))
+    }
+
+    /// An MPI that was built without Fortran does not have these.
+    pub fn is_fortran(self) -> bool {
+        self >= FInteger
     }
 
     pub fn exists_in(self, api: Api) -> bool {
@@ -145,6 +153,7 @@ impl Op {
         match element.number() {
             _ if element == Byte => bitwise,
             _ if matches!(element, Aint | Offset | Count) => arithmetic || ordering || bitwise,
+            Number::Integer { .. } if element.is_fortran() => arithmetic || ordering || bitwise,
             Number::Integer { .. } => arithmetic || ordering || bitwise || self.is_logical(),
             Number::Bool => self.is_logical(),
             Number::Real(_) => arithmetic || ordering || average,

@@ -16,6 +16,7 @@ pub use collective::{Collective, Flow};
 pub use element::{Element, Float, Number, Op};
 pub use params::{Key, Params};
 pub use scenario::{Kind, Profile, Scenario};
+pub(crate) use values::words;
 pub use values::*;
 pub use version::Version;
 

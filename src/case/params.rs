@@ -85,6 +85,7 @@ keys! {
     Tuning tuning: Tuning = Tuning::Default,
     /// Whether one-sided buffers are mapped with `ucc_mem_map`, and not when the context is made.
     Handles handles: bool = false,
+    Steps steps: Steps = Steps(Label::DEFAULT),
 }
 
 impl Params {

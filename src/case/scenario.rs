@@ -1,7 +1,7 @@
 //! Kinds of check, and the keys that each one takes.
 
 use super::values::words;
-use super::{Api, Collective, Element, Key, Layout, Params, Settings};
+use super::{Api, Collective, Data, Element, Key, Layout, Params, Settings};
 
 words! {
     Profile { Quick, Full }
@@ -13,6 +13,7 @@ words! {
         LibConfig, LibLifecycle, ContextConfig, ContextLocal, ContextGlobal, ContextConcurrent, WorkerFailure,
         ThreadLevel, Handoff, OwnerControl,
         UcpLifecycle, Transfer,
+        Program,
     }
 }
 
@@ -34,7 +35,7 @@ impl Kind {
         use Kind::*;
         match self {
             StackLoad | StackStart | StackTeardown | StackEnvironment => true,
-            Collective | TeamLifecycle | CrossedOrder | ConcurrentTeams | ThreadLevel => api != Api::Ucp,
+            Collective | TeamLifecycle | CrossedOrder | ConcurrentTeams | ThreadLevel | Program => api != Api::Ucp,
             WorkerFailure => api != Api::Mpi,
             UcpLifecycle | Transfer => api == Api::Ucp,
             _ => api == Api::Ucc,
@@ -71,7 +72,9 @@ impl Kind {
         let stack = matches!(self, StackLoad | StackVersion | StackStart | StackTeardown | StackEnvironment);
         match key {
             Key::Collective => runs,
-            Key::Job => api != Api::Mpi && (on_teams || matches!(self, ContextGlobal | LibLifecycle | Transfer)),
+            Key::Job => {
+                api != Api::Mpi && (on_teams || matches!(self, ContextGlobal | LibLifecycle | Transfer | Program))
+            }
             Key::World => on_teams || self == ActiveSet,
             Key::Ranks => !stack && !matches!(self, LibConfig | ContextConfig | WorkerFailure),
             Key::Members | Key::Via => on_teams,
@@ -80,7 +83,7 @@ impl Kind {
             Key::Root => runs && collective.is_rooted(),
             Key::Form => runs && !matches!(self, Timeout | Mismatch),
             Key::Transfer => self == Transfer,
-            Key::Transport => self == Transfer || (api == Api::Mpi && on_teams),
+            Key::Transport => self == Transfer || (api == Api::Mpi && (on_teams || self == Program)),
             Key::Type => data,
             Key::Op => runs && collective.reduces(),
             Key::Count => data || self == Transfer,
@@ -92,6 +95,7 @@ impl Kind {
             }
             Key::Width => data && (api == Api::Mpi || collective.has_counts(api)),
             Key::Flat => data && api == Api::Mpi && !collective.reduces(),
+            Key::Data if params.data == Data::Subnormal => plain && collective.reduces(),
             Key::Data => plain && collective == super::Collective::Allreduce,
             Key::Src | Key::Dst => data && matches!(self, Collective | Mismatch),
             Key::InFlight => data && matches!(self, Collective | ActiveSet),
@@ -104,6 +108,7 @@ impl Kind {
             Key::Component | Key::Algorithm | Key::Tuning => plain,
             // An alltoallv would need its work buffer within the destination's mapping, which ucc.h does not say.
             Key::Handles => self == OneSided && collective == super::Collective::Alltoall,
+            Key::Steps => self == Program,
         }
     }
 }

@@ -97,7 +97,7 @@ words! {
     /// Where a derived type is replaced by plain integers of the same signature.
     Flat { None, Send, Recv, OddRanks }
 
-    Data { Seeded, Cancel }
+    Data { Seeded, Cancel, Subnormal }
 
     Memory { Host, Heap, Shared, File, Huge, Misaligned, ReadOnly, PageEnd, Cuda, Managed, Pinned }
 
@@ -108,7 +108,7 @@ words! {
     Transfer { Tag, Am, Put, Get }
 
     /// From the slightest to the one that explains most.
-    FailureKind { WrongResult, OutOfBounds, Crash, Hang, ErrorStatus, Contract, Load, Version, OwnerThread }
+    FailureKind { Leak, WrongResult, OutOfBounds, Crash, Hang, ErrorStatus, Contract, Load, Version, OwnerThread }
 }
 
 impl Api {
@@ -194,7 +194,9 @@ impl Field for bool {
     }
 }
 
-/// A library's own name for something, interned so that parameters stay small and `Copy`.
+const MAX_STEPS_TEXT: usize = 4000;
+
+/// A library's own name for something or a program's steps, interned so that parameters stay small and `Copy`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Label(&'static str);
 
@@ -209,6 +211,22 @@ impl Label {
         let name = interned.get(name.as_str()).copied().unwrap_or_else(|| name.leak());
         interned.insert(name);
         Label(name)
+    }
+
+    /// A program's notation, which takes spaces for `_` and may have them round each `.`.
+    pub fn of_steps(text: &str) -> Result<Self, String> {
+        if text.len() > MAX_STEPS_TEXT {
+            return Err(format!("a program is over the limit of {MAX_STEPS_TEXT} characters"));
+        }
+        if let Some(odd) = text.chars().find(|&c| !c.is_ascii_alphanumeric() && !c.is_whitespace() && !"_.".contains(c))
+        {
+            return Err(format!(
+                "a program has only letters, digits, spaces, `_` and `.`, and no `{}`",
+                odd.escape_debug()
+            ));
+        }
+        let steps = text.split('.').map(|step| Vec::from_iter(step.split_whitespace()).join("_"));
+        Ok(Label::new(&Vec::from_iter(steps.filter(|step| !step.is_empty())).join(".")))
     }
 
     pub fn as_str(self) -> &'static str {
@@ -229,6 +247,19 @@ impl fmt::Display for Label {
 impl<'de> Deserialize<'de> for Label {
     fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         String::deserialize(input).map(|name| Label::new(&name))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Steps(pub Label);
+
+impl Field for Steps {
+    fn read(text: &str) -> Result<Self, String> {
+        Label::of_steps(text).map(Steps)
+    }
+
+    fn value(self) -> Value {
+        self.0.value()
     }
 }
 

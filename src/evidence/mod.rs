@@ -179,6 +179,13 @@ impl From<Observation> for Halt {
     }
 }
 
+/// A program that reaches a worker has been proved legal.
+impl From<std::borrow::Cow<'static, str>> for Halt {
+    fn from(objection: std::borrow::Cow<'static, str>) -> Self {
+        Halt::Fail(Observation::Panic { text: objection.into() })
+    }
+}
+
 impl From<Breach> for Halt {
     fn from(breach: Breach) -> Self {
         Halt::Fail(Observation::Breach(breach))

@@ -22,6 +22,15 @@ pub enum Observation {
     },
     SourceChanged(Box<Mismatch>),
     GuardHit(GuardHit),
+    /// An array of counts, displacements or types was written, from this byte on.
+    ArrayChanged {
+        offset: u64,
+    },
+    /// Growth in each round, long after the first.
+    Leak {
+        bytes: u64,
+        descriptors: u64,
+    },
     /// A legal call returned an error. `text` is the library's name for it.
     Status {
         call: String,
@@ -142,12 +151,14 @@ pub enum Breach {
         collective: Collective,
         late: u32,
     },
-    /// Rank and size, as a new team tells them and as they should be.
-    Place {
-        actual: (i64, i64),
-        expected: (i64, i64),
+    /// What the library said of a team, a request or a message.
+    Answer {
+        what: String,
+        actual: i64,
+        expected: i64,
     },
-    TeamForOutsider,
+    /// The rounding mode or the treatment of subnormal numbers.
+    FloatingPointChanged,
     NoTimeout {
         status: String,
         seconds: f64,
@@ -155,10 +166,6 @@ pub enum Breach {
     MixedMemoryAccepted,
     NoMemoryHandle,
     LostCallbackContext,
-    Callbacks {
-        actual: u32,
-        expected: u32,
-    },
     /// Sizes in bytes. With none expected, no message was.
     ActiveMessage {
         header: usize,
@@ -202,7 +209,8 @@ impl Observation {
         use Observation::*;
         match self {
             Mismatch(_) | Disagreement { .. } => FailureKind::WrongResult,
-            SourceChanged(_) | GuardHit(_) => FailureKind::OutOfBounds,
+            SourceChanged(_) | GuardHit(_) | ArrayChanged { .. } => FailureKind::OutOfBounds,
+            Leak { .. } => FailureKind::Leak,
             Status { .. } | LateRefusal { .. } => FailureKind::ErrorStatus,
             Signal { .. } | Vanished { .. } | GpuFault { .. } | Panic { .. } => FailureKind::Crash,
             Stall { .. } | Unresponsive { .. } => FailureKind::Hang,

@@ -1,43 +1,12 @@
-//! The argument list of each MPI collective, which the backend and the C reproducer both follow.
+//! A plan's counts and displacements, as each API wants them.
 
-use super::plan::{Plan, Region, Role, Side};
-use crate::case::{Api, Collective, Flow, Form, Params, Via};
+use super::plan::{Plan, Region, Side};
+use crate::case::{Api, Collective, Flow, Params};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     Send,
     Recv,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Argument {
-    Buffer(Direction),
-    Count(Direction),
-    Counts(Direction),
-    Displacements(Direction),
-    Type(Direction),
-    Types(Direction),
-    Op,
-    Root,
-}
-
-/// What is passed for a count that the library must ignore.
-pub const JUNK_COUNT: u64 = 12345;
-
-/// `MPI_Iallreduce` or `MPI_Allreduce_init`, without the suffix of the large-count call.
-pub fn mpi_function(params: &Params) -> String {
-    let name = params.collective.to_string();
-    let capitalised = name[..1].to_uppercase() + &name[1..];
-    match params.form {
-        Form::Blocking => format!("MPI_{capitalised}"),
-        Form::Nonblocking => format!("MPI_I{name}"),
-        Form::Persistent => format!("MPI_{capitalised}_init"),
-    }
-}
-
-/// Bits in an MPI displacement. Those of `neighbor_alltoallw` are always `MPI_Aint`.
-pub fn displacement_width(params: &Params) -> u32 {
-    if params.collective == Collective::NeighborAlltoallw { 64 } else { params.width }
 }
 
 impl Side {
@@ -92,37 +61,9 @@ impl Plan {
         self.region(direction).is_some() || collective.reduces() || collective == Collective::Bcast
     }
 
-    /// Everything before the communicator.
-    pub fn mpi_arguments(&self, collective: Collective) -> Vec<Argument> {
-        use Argument::*;
-        use Direction::*;
-        let has_counts = collective.has_counts(Api::Mpi);
-        let side = |direction| match Plan::has_arrays(collective, Api::Mpi, direction) {
-            false => vec![Buffer(direction), Count(direction), Type(direction)],
-            true => {
-                let types = if collective.is_typed_per_peer() { Types(direction) } else { Type(direction) };
-                vec![Buffer(direction), Counts(direction), Displacements(direction), types]
-            }
-        };
-        let mut arguments = match collective.flow() {
-            Flow::Synchronise => vec![],
-            Flow::Bcast => side(if self.role == Role::Root { Send } else { Recv }),
-            _ if !collective.reduces() => [side(Send), side(Recv)].concat(),
-            _ => vec![Buffer(Send), Buffer(Recv), if has_counts { Counts(Recv) } else { Count(Recv) }, Type(Recv), Op],
-        };
-        arguments.extend(collective.is_rooted().then_some(Root));
-        arguments
-    }
-
     /// The side whose buffer is given as `MPI_IN_PLACE`.
     pub fn in_place_side(&self, collective: Collective) -> Option<Direction> {
         self.in_place.then_some(if collective.flow() == Flow::Scatter { Direction::Recv } else { Direction::Send })
-    }
-
-    /// The root's rank in its own group, or `None` in the root's group of an intercommunicator.
-    pub fn root_argument(&self, params: &Params) -> Option<u32> {
-        (params.via != Via::Inter || self.role == Role::Member)
-            .then(|| params.root - Plan::group(params, params.root).start)
     }
 
     /// A one-sided alltoallv is told where this rank's block lies in each peer's buffer, which is laid out as its own.

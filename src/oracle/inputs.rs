@@ -140,6 +140,9 @@ impl Reduction {
         let edge = dice.sign() * dice.pick(&[0.0, 1.0, largest, 2f64.powi(1 - max_exponent), f64::INFINITY]);
         match self.op {
             _ if self.data == Data::Cancel => dice.pick(&[1.0, 3.0, 2f64.powi(digits + 1), -2f64.powi(digits + 1)]),
+            _ if self.data == Data::Subnormal => {
+                dice.sign() * whole(1000) * 2f64.powi(1 - max_exponent) * 2f64.powi(1 - digits)
+            }
             Some(Op::Avg) => whole(self.largest_addend(float).min(1000)),
             Some(Op::Sum) if dice.edge && dice.chosen => edge,
             Some(Op::Sum) if dice.edge => 0.0,

@@ -5,7 +5,6 @@
 
 mod arguments;
 mod check;
-mod datatype;
 mod image;
 mod inputs;
 mod pattern;
@@ -16,12 +15,11 @@ mod shape;
 mod tests;
 mod topology;
 
-pub use arguments::{Argument, Direction, JUNK_COUNT, displacement_width, mpi_function};
-pub use datatype::{Recipe, mpi_type_name};
+pub use arguments::Direction;
 pub use image::{GUARD, Image};
 pub use inputs::{Reduction, user_operation};
 pub use pattern::{Pattern, Tiles};
-pub use plan::{Plan, Region, Role, Side};
+pub use plan::{Content, Plan, Region, Role};
 pub use scalar::{Scalar, show};
 pub use shape::Shape;
-pub use topology::Neighbourhood;
+pub use topology::{Geometry, Neighbourhood};

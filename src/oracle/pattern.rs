@@ -83,7 +83,11 @@ impl<'a> Pattern<'a> {
 
     /// The same streams with fresh data at every position.
     pub fn round(self, round: u32) -> Self {
-        Pattern { phase: (self.phase + 97 * u64::from(round)) % self.period, ..self }
+        self.shifted(97 * round)
+    }
+
+    pub fn shifted(self, elements: u32) -> Self {
+        Pattern { phase: (self.phase + u64::from(elements)) % self.period, ..self }
     }
 
     /// Bytes after which every stream repeats.

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::shape::Shape;
-use super::topology::Neighbourhood;
-use crate::case::{Api, Collective, Element, Flat, Flow, Layout, Params, Via};
+use super::topology::Geometry;
+use crate::case::{Api, Collective, Element, Flat, Flow, Layout, Params};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
@@ -70,6 +70,8 @@ pub enum Role {
 pub struct Plan {
     pub rank: u32,
     pub role: Role,
+    /// The root's rank in its own group, or `None` in the root's group of an intercommunicator.
+    pub root: Option<u32>,
     /// Whether this rank says "in place". In a rooted collective only the root does.
     pub in_place: bool,
     pub send: Side,
@@ -102,18 +104,12 @@ impl Side {
 
 impl Plan {
     pub fn new(params: &Params, api: Api, rank: u32) -> Self {
-        let planner = Planner { params, api, rank };
-        if params.collective.reduces() { planner.reduction() } else { planner.movement() }
+        Plan::on(&Geometry::of(params), params, api, rank)
     }
 
-    /// The ranks of `rank`'s own group. An intercommunicator joins the first half of a team to the rest.
-    pub fn group(params: &Params, rank: u32) -> Range<u32> {
-        let half = params.ranks / 2;
-        match params.via {
-            Via::Inter if rank < half => 0..half,
-            Via::Inter => half..params.ranks,
-            _ => 0..params.ranks,
-        }
+    pub fn on(team: &Geometry, params: &Params, api: Api, rank: u32) -> Self {
+        let planner = Planner { team, params, api, rank };
+        if params.collective.reduces() { planner.reduction() } else { planner.movement() }
     }
 
     pub fn regions(&self) -> impl Iterator<Item = &Region> {
@@ -122,32 +118,29 @@ impl Plan {
 }
 
 struct Planner<'a> {
+    team: &'a Geometry,
     params: &'a Params,
     api: Api,
     rank: u32,
 }
 
 impl Planner<'_> {
-    fn peers(&self, rank: u32) -> Range<u32> {
-        let own = Plan::group(self.params, rank);
-        match self.params.via {
-            Via::Inter if own.start == 0 => own.end..self.params.ranks,
-            Via::Inter => 0..own.start,
-            _ => own,
-        }
+    fn root(&self) -> Option<u32> {
+        let root = self.params.root;
+        self.team.peers(self.rank).contains(&root).then(|| root - self.team.group(root).start)
     }
 
     fn role(&self) -> Role {
         match self.params.collective.is_rooted() {
             true if self.rank == self.params.root => Role::Root,
-            true if !self.peers(self.rank).contains(&self.params.root) => Role::Bystander,
+            true if !self.team.peers(self.rank).contains(&self.params.root) => Role::Bystander,
             _ => Role::Member,
         }
     }
 
     /// The root of an intercommunicator has no block of its own.
     fn is_contributor(&self) -> bool {
-        !self.params.collective.is_rooted() || self.peers(self.params.root).contains(&self.rank)
+        !self.params.collective.is_rooted() || self.team.peers(self.params.root).contains(&self.rank)
     }
 
     fn in_place(&self) -> bool {
@@ -210,17 +203,16 @@ impl Planner<'_> {
 
     /// How many blocks this rank sends, and the sender and block number of each that it receives.
     fn traffic(&self) -> (usize, Vec<Option<(u32, u32)>>) {
-        let Params { collective, root, topology, ranks, .. } = *self.params;
+        let Params { collective, root, .. } = *self.params;
         let personal = collective.flow() == Flow::Alltoall;
-        if collective.is_neighbor() {
-            let neighbourhood = Neighbourhood { topology, ranks };
+        if let Some(neighbourhood) = self.team.neighbourhood.as_ref().filter(|_| collective.is_neighbor()) {
             let sources = neighbourhood.sources(self.rank).into_iter();
             let sources =
                 sources.map(|source| source.map(|(sender, block)| (sender, if personal { block } else { 0 })));
             return (if personal { neighbourhood.destinations(self.rank).len() } else { 1 }, sources.collect());
         }
-        let peers = self.peers(self.rank);
-        let position = self.rank - Plan::group(self.params, self.rank).start;
+        let peers = self.team.peers(self.rank);
+        let position = self.rank - self.team.group(self.rank).start;
         let from_all = |block| peers.clone().map(|peer| Some((peer, block))).collect();
         let from_root = |block| if self.is_contributor() { vec![Some((root, block))] } else { vec![] };
         match (collective.flow(), self.role()) {
@@ -272,15 +264,15 @@ impl Planner<'_> {
         let has_dst = (!received.is_empty() || collective.is_neighbor()) && !(in_place && flow == Flow::Scatter);
         let src = has_src.then(|| send.unchanged(send.holding(sent.iter().map(content))));
         let dst = has_dst.then(|| recv.region(before, recv.holding(received.iter().map(content))));
-        Plan { rank, role: self.role(), in_place, send, recv, src, dst }
+        Plan { rank, role: self.role(), root: self.root(), in_place, send, recv, src, dst }
     }
 
     fn reduction(&self) -> Plan {
         let (rank, collective, in_place) = (self.rank, self.params.collective, self.in_place());
-        let (group, peers) = (Plan::group(self.params, rank), self.peers(rank));
+        let (group, peers) = (self.team.group(rank), self.team.peers(rank));
         let scatters = collective.flow() == Flow::ReduceScatter;
         // Both groups of an intercommunicator must reduce vectors of one length.
-        let scale = if scatters && self.params.via == Via::Inter { peers.len() as u64 } else { 1 };
+        let scale = if scatters && self.team.cut.is_some() { peers.len() as u64 } else { 1 };
         let shares = (0..if scatters { group.len() as u32 } else { 1 }).map(|block| scale * self.length(0, block));
         let mut recv = self.side(false, shares.collect(), false);
         let send = self.side(true, vec![recv.total()], false);
@@ -308,6 +300,6 @@ impl Planner<'_> {
             after: after.map(|(at, end, content)| (Block { at, count: end - at }, content)).collect(),
         });
         let src = (!in_place && self.is_contributor()).then(|| send.unchanged(input));
-        Plan { rank, role: self.role(), in_place, send, recv, src, dst }
+        Plan { rank, role: self.role(), root: self.root(), in_place, send, recv, src, dst }
     }
 }

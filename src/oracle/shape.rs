@@ -31,6 +31,9 @@ impl Shape {
             Element::Padded => (8, &[(0, 4, 0)]),
             Element::LowerBound => (8, &[(8, 8, 0)]),
             Element::NegativeBound => (12, &[(-8, 4, 0), (0, 4, 4)]),
+            Element::Nested => (32, &[(0, 4, 4), (8, 4, 0), (16, 4, 12), (24, 4, 8)]),
+            Element::Subarray => (36, &[(16, 8, 0), (28, 8, 8)]),
+            Element::WithEmpty => (12, &[(0, 4, 0), (8, 4, 4)]),
             Element::Wide => (wide_extent as usize, &[(0, 4, 0)]),
             _ => (size, &[(0, size, 0)]),
         };

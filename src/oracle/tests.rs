@@ -5,7 +5,7 @@ use strum::VariantArray;
 use super::scalar::{encode, read_float};
 use super::*;
 use crate::case::*;
-use crate::suite::normalise;
+use crate::program::normalise;
 use crate::testing::seeded;
 
 prop_compose! {

@@ -80,19 +80,14 @@ impl Display for Breach {
             LeftEarly { team_rank, collective, late } => {
                 format!("rank {team_rank} left the {collective} before rank {late} had entered it")
             }
-            Place { actual: (rank, size), expected: (right_rank, right_size) } => {
-                format!("the team calls this rank {rank} of {size}, expected {right_rank} of {right_size}")
-            }
-            TeamForOutsider => "a rank that was left out got a communicator".into(),
+            Answer { what, actual, expected } => format!("{what} is {actual}, expected {expected}"),
+            FloatingPointChanged => "the rounding mode or the treatment of subnormal numbers was changed".into(),
             NoTimeout { status, seconds } => format!(
                 "a collective that no other rank joined ended with {status}, expected UCC_ERR_TIMED_OUT after {seconds} s"
             ),
             MixedMemoryAccepted => "ucc_collective_init accepted buffers of two memory types".into(),
             NoMemoryHandle => "ucc_mem_map returned UCC_OK and no handle".into(),
             LostCallbackContext => "the user reduction was not given its cb_ctx".into(),
-            Callbacks { actual, expected } => {
-                format!("the completion callback ran {actual} times with UCC_OK, expected {expected}")
-            }
             ActiveMessage { header, data, expected: Some(expected) } => format!(
                 "an active message came with a wrong header of {header} bytes or with {data} bytes for {expected}"
             ),
@@ -159,6 +154,13 @@ fn sentence(Finding { rank, what }: &Finding, scene: &Scene) -> String {
         ),
         SourceChanged(wrong) => format!("the source was changed {wrong}{}", in_round(wrong.round)),
         GuardHit(hit) => hit.to_string(),
+        ArrayChanged { offset } => {
+            format!("rank {number} has a write in an array of counts, displacements or types, near its byte {offset}")
+        }
+        Leak { bytes, descriptors: 0 } => {
+            format!("rank {number} loses {bytes} bytes in each round, long after warm-up")
+        }
+        Leak { descriptors, .. } => format!("rank {number} loses {descriptors} file descriptors in each round"),
         Status { call, text, .. } => format!("{call} returned {text}"),
         LateRefusal { reason } => format!("refused a call that it took before: {reason}"),
         Signal { number: id, phase: Some(phase) } => {

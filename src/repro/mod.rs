@@ -1,17 +1,24 @@
 //! Writes a case as a standalone C program, which computes its expected values itself.
 
 mod data;
-mod mpi;
-mod ucc;
+mod statements;
+mod text;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
+use strum::VariantArray;
 
+use crate::calls::{LEAST_LEAK, Passage, SPANS, Script, Store, WARM_SPANS};
 use crate::case::{Api, Case, Kind, Settings};
-use crate::oracle::Plan;
+use crate::program::{Program, Step};
 use crate::template::render;
+use statements::Printer;
 
-const COMMON: (&str, &str) = ("common.c", include_str!("templates/common.c"));
+const SHARED: [(&str, &str); 3] = [
+    ("common.c", include_str!("templates/common.c")),
+    ("data.c", include_str!("templates/data.c")),
+    ("checks.c", include_str!("templates/checks.c")),
+];
 
 /// What the program's header tells of the stack.
 pub struct Origin {
@@ -29,22 +36,63 @@ pub struct Origin {
 }
 
 pub fn check(case: &Case) -> Result<()> {
-    let supported = matches!(case.kind(), Kind::Collective | Kind::ActiveSet | Kind::OneSided | Kind::Timeout);
-    ensure!(supported, "repro writes cases of one collective on one team, and this one is of the kind {}", case.kind());
+    let is_program =
+        case.kind() == Kind::Program || (case.kind().runs_collective() && case.kind() != Kind::ConcurrentTeams);
+    ensure!(
+        is_program,
+        "repro writes collectives and programs on one thread, and this case is of the kind {}",
+        case.kind()
+    );
     Ok(())
+}
+
+/// One part of all ranks' scripts. The steps that it comes from head their passages, where they are given.
+fn statements(printer: &mut Printer, parts: Vec<&[Passage]>, steps: &[Step]) -> String {
+    let passages = (0..parts[0].len()).map(|index| {
+        let merged = text::merge(&Vec::from_iter(parts.iter().map(|part| printer.print(&part[index]))));
+        steps.get(index).filter(|_| !merged.is_empty()).map_or(String::new(), |step| format!("/* {step} */\n"))
+            + &merged
+    });
+    text::indented(&String::from_iter(passages))
 }
 
 pub fn program(case: &Case, origin: &Origin) -> Result<String> {
     let (params, api) = (&case.params, case.api());
-    let plans: Vec<_> = (0..params.ranks).map(|rank| Plan::new(params, api, rank)).collect();
-    let members = if case.kind() == Kind::ActiveSet {
-        params.active_set().map(|it| it as u32).collect()
-    } else {
-        params.member_ranks()
+    let program = Program::of(api, case.kind(), params).map_err(|it| anyhow!(it))?;
+    let of_each_rank = |lower: fn(&Program, u32) -> _| {
+        (0..program.world)
+            .map(|rank| lower(&program, rank))
+            .collect::<Result<Vec<Script>, _>>()
+            .map_err(|it| anyhow!("{it}"))
     };
-    let (template, call) = match api {
-        Api::Mpi => (("mpi.c", include_str!("templates/mpi.c")), mpi::describe(params, &plans)),
-        _ => (("ucc.c", include_str!("templates/ucc.c")), ucc::describe(case, &plans)),
+    let (homes, scripts) = (of_each_rank(Script::making_home)?, of_each_rank(Script::of)?);
+    let mut printer = Printer::default();
+    let mut part = |scripts: &[Script], of: fn(&Script) -> &[Passage], steps: &[Step]| {
+        statements(
+            &mut printer,
+            scripts.iter().map(of).collect(),
+            if case.kind() == Kind::Program { steps } else { &[] },
+        )
+    };
+    let parts = json!({
+        "lasting": part(&homes, |it| &it.opening, &[]),
+        "opening": part(&scripts, |it| std::slice::from_ref(&it.beginning), &[]) + &part(&scripts, |it| &it.opening, &program.opening),
+        "body": part(&scripts, |it| &it.body, &program.body),
+        "closing": part(&scripts, |it| &it.closing, &program.closing) + &part(&scripts, |it| &it.parting, &[]),
+    });
+    let named =
+        Store::VARIANTS.iter().map(Store::to_string).filter(|store| parts.to_string().contains(&format!("{store}[")));
+    printer.used.extend(named);
+    // Open MPI 4 has the persistent collectives under other names.
+    let is_extension = |it: &&String| {
+        it.starts_with("MPI_") && it.ends_with("_init") && !it.ends_with("end_init") && *it != "MPI_Recv_init"
+    };
+    let meets = ["meet", "gauge", "arrive", "compare", "create_team"].iter().any(|it| printer.used.contains(*it));
+    let size = |store: Store| homes.iter().chain(&scripts).map(|it| it.sizes[store as usize]).max().unwrap_or(0);
+    let template = if api == Api::Mpi {
+        ("mpi.c", include_str!("templates/mpi.c"))
+    } else {
+        ("ucc.c", include_str!("templates/ucc.c"))
     };
     let word = |text: &str| comment(&shlex::try_quote(text).unwrap_or_default());
     let ambient: Vec<_> =
@@ -59,16 +107,19 @@ pub fn program(case: &Case, origin: &Origin) -> Result<String> {
         "forced": origin.forced.iter().map(|(name, value)| [name, value].map(|it| string_literal(it))).collect::<Vec<_>>(),
         "timeout": origin.timeout_seconds,
         "p": params,
-        "rounds": params.rounds(),
-        "members": list(members),
-        "carries_data": params.collective.carries_data(),
+        "rounds": program.rounds,
         "gpu": params.needs_gpu(),
+        "access": program.access,
         "times_out": case.kind() == Kind::Timeout,
-        "one_sided": case.kind() == Kind::OneSided,
-        "data": data::describe(case, &plans, origin.seed),
-        "call": call,
+        "data": data::describe(&scripts, origin.seed, case.salt()),
+        "sizes": std::collections::BTreeMap::from_iter(Store::VARIANTS.iter().map(|&it| (it.to_string(), size(it)))),
+        "meets": meets,
+        "extensions": Vec::from_iter(printer.used.iter().filter(is_extension)),
+        "used": printer.used,
+        "parts": parts,
+        "gauge": {"spans": SPANS, "warm": WARM_SPANS, "bytes": LEAST_LEAK},
     });
-    render(&[template, COMMON], context)
+    render(&[&[template][..], &SHARED].concat(), context)
 }
 
 /// Text that cannot end a comment, open another or continue on the next line.
@@ -92,24 +143,6 @@ fn list(items: impl IntoIterator<Item: ToString>) -> String {
     format!("{{{}}}", if items.is_empty() { "0".into() } else { items.join(", ") })
 }
 
-/// A C expression that has the given value on each rank.
-fn by_rank(values: impl IntoIterator<Item: ToString>) -> String {
-    let mut groups: indexmap::IndexMap<String, Vec<usize>> = <_>::default();
-    values.into_iter().enumerate().for_each(|(rank, value)| groups.entry(value.to_string()).or_default().push(rank));
-    groups.sort_by_key(|_, ranks| ranks.len());
-    let usual = groups.pop().unwrap_or_default().0;
-    let branches = groups.iter().map(|(value, ranks)| {
-        format!("{} ? {value} : ", ranks.iter().map(|rank| format!("rank == {rank}")).collect::<Vec<_>>().join(" || "))
-    });
-    branches.collect::<String>() + &usual
-}
-
-/// The definition of a table with a row for each rank.
-fn table(element: &str, name: &str, rows: Vec<Vec<u64>>) -> String {
-    let columns = rows.iter().map(Vec::len).max().unwrap_or(0).max(1);
-    format!("static {element} {name}[RANKS][{columns}] = {};", list(rows.into_iter().map(list)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -118,11 +151,5 @@ mod tests {
     fn text_stays_text() {
         assert_eq!(comment("a*/b/*c\nd"), "a*''/b/''*c d");
         assert_eq!(string_literal("a\"b\\\n"), r#""a\042b\134\012""#);
-    }
-
-    #[test]
-    fn the_usual_value_needs_no_condition() {
-        assert_eq!(by_rank([7, 7]), "7");
-        assert_eq!(by_rank([7, 8, 7]), "rank == 1 ? 8 : 7");
     }
 }

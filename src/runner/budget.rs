@@ -7,6 +7,7 @@ use super::site::Options;
 use crate::case::{Api, Case, Flow, Form, Kind, Memory, Params, Tuning, human_size};
 use crate::oracle::{Plan, Region};
 use crate::product::Product;
+use crate::program::{Program, Step};
 use crate::stack::host::Host;
 
 const MIB: u64 = 1 << 20;
@@ -95,7 +96,8 @@ impl Budget {
     pub fn need(&self, case: &Case, spec: &JobSpec, product: &Product) -> Need {
         let (params, kind) = (&case.params, case.kind());
         let per_host = |ranks: u32| u64::from(if spec.processes() == 1 { ranks } else { ranks.div_ceil(self.hosts) });
-        let (payload, real, scratch) = buffers(params, case.api(), kind);
+        let (payload, real, scratch) =
+            if kind == Kind::Program { of_program(case) } else { buffers(params, case.api(), kind) };
         let copies = u64::from(params.in_flight.max(params.teams));
         let inflated = self.big_count.inflation.map_or(real + scratch, |factor| (real as f64 * factor) as u64);
         let workers = per_host(params.world) * if kind == Kind::ContextConcurrent { 2 } else { 1 };
@@ -152,6 +154,18 @@ impl Budget {
             return None;
         })
     }
+}
+
+/// The same for all steps together, since each has buffers of its own.
+fn of_program(case: &Case) -> (u64, u64, u64) {
+    let Ok(program) = Program::of(case.api(), case.kind(), &case.params) else { return (0, 0, 0) };
+    let of_step = |step: &Step| {
+        let (ranks, kind) =
+            if step.verb.is_message() { (1, Kind::Transfer) } else { (program.world, Kind::Collective) };
+        buffers(&Params { ranks, root: 0, ..step.params }, case.api(), kind)
+    };
+    let each = program.steps().filter(|step| step.verb.moves_data()).map(of_step);
+    each.fold((0, program.buffered_bytes(), 0), |all, it| (all.0 + it.0, all.1 + it.1, all.2 + it.2))
 }
 
 /// Over all ranks: the bytes in buffers, those of them that take real memory, and a guess at the library's scratch space.

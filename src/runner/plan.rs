@@ -9,6 +9,7 @@ use crate::case::*;
 use crate::evidence::{Parts, Skip};
 use crate::product::{self, Transport};
 use crate::protocol::Purpose;
+use crate::suite::collectives_of;
 use crate::verdict::{Quarantine, Subject};
 
 /// All that sets one job apart from another.
@@ -54,7 +55,10 @@ impl JobSpec {
     /// The job for `case`, or what this stack does not offer for it.
     pub fn of(case: &Case, findings: &Findings) -> Result<Self, String> {
         let (api, kind, params) = (case.api(), case.kind(), &case.params);
-        if let Some(reason) = findings.facts.get(&api).and_then(|it| (it.product.lacks)(it.version, kind, params)) {
+        let lacks = |case: &Case| {
+            findings.facts.get(&api).and_then(|it| (it.product.lacks)(it.version, case.kind(), &case.params))
+        };
+        if let Some(reason) = lacks(case).or_else(|| collectives_of(case).iter().find_map(lacks)) {
             return Err(reason);
         }
         if matches!(kind, Kind::LibConfig | Kind::ContextConfig)
@@ -70,9 +74,12 @@ impl JobSpec {
         let purpose = match kind {
             Kind::ConcurrentTeams => Purpose::Session(ThreadMode::Multiple),
             Kind::ThreadLevel if api == Api::Mpi => Purpose::Session(params.thread_mode),
-            Kind::Collective | Kind::ActiveSet | Kind::TeamLifecycle | Kind::CrossedOrder | Kind::Transfer => {
-                Self::usual_session(api)
-            }
+            Kind::Collective
+            | Kind::ActiveSet
+            | Kind::TeamLifecycle
+            | Kind::CrossedOrder
+            | Kind::Transfer
+            | Kind::Program => Self::usual_session(api),
             Kind::StackStart | Kind::StackTeardown => Self::usual_session(api),
             _ => Purpose::Bare,
         };

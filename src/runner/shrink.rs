@@ -9,7 +9,8 @@ use super::run::{Policy, Run};
 use super::site::Site;
 use crate::case::*;
 use crate::evidence::{Attempt, Failure, Halt};
-use crate::suite::{KnownDefects, normalise};
+use crate::program::{normalise, simpler_programs};
+use crate::suite::KnownDefects;
 use crate::verdict::{Ending, Record};
 
 pub struct Shrunk {
@@ -53,6 +54,7 @@ pub async fn shrink(site: &Site, findings: &Findings, case: Case) -> Result<Shru
     loop {
         let before = search.params();
         search.best.nearest_pass = None;
+        search.simplify_steps().await?;
         search.simplify_options().await?;
         search.minimise(1, |it| it.ranks.into(), with_ranks).await?;
         search.minimise(0, |it| it.root.into(), |it, root| Params { root: root as u32, ..it }).await?;
@@ -99,8 +101,17 @@ impl Search<'_> {
         Ok(self.params() == params)
     }
 
+    /// After a success it goes on from the same place in the new list, since the earlier changes have just failed.
+    async fn simplify_steps(&mut self) -> Result<()> {
+        let mut index = 0;
+        while let Some(&candidate) = simpler_programs(&self.params()).get(index) {
+            index += usize::from(!self.accept(candidate).await?);
+        }
+        Ok(())
+    }
+
     async fn simplify_options(&mut self) -> Result<()> {
-        let sized = [Key::Collective, Key::Ranks, Key::Count, Key::Offset];
+        let sized = [Key::Collective, Key::Ranks, Key::Count, Key::Offset, Key::Steps];
         for &key in Key::ALL.iter().rev().filter(|key| !sized.contains(key)) {
             let mut candidate = self.params();
             candidate.copy(key, &Params::DEFAULT);

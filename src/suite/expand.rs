@@ -5,10 +5,12 @@ use std::hash::BuildHasher;
 
 use anyhow::{Result, bail, ensure};
 
+use super::cover;
 use super::file::{Definition, collectives};
 use super::matrix::{Choice, Draft, Matrix};
-use super::{cover, normalise};
+use super::programs::MAX_PROGRAMS;
 use crate::case::{Algorithm, Algorithms, Key, Params, Scenario, stable_hash};
+use crate::program::{Objection, normalise};
 
 pub const MAX_CASES: usize = 2_000_000;
 /// Illegal points are dropped, so a matrix may have more points than a run has cases.
@@ -22,7 +24,9 @@ struct Expansion<'a> {
     algorithms: &'a Algorithms,
     cases: Vec<Params>,
     seen: HashSet<u64>,
-    objection: &'static str,
+    /// The legal points, with those that repeat another.
+    legal: usize,
+    objection: Objection,
 }
 
 impl Definition {
@@ -35,15 +39,25 @@ impl Definition {
             "{place} is over the limit of {MAX_PAIRED_VALUES} values under `pairs`"
         );
         let points = self.matrices.iter().fold(0, |points: u64, matrix| points.saturating_add(matrix.points()));
-        let points = points.saturating_mul(paired_values.max(1) as u64);
+        let programs: usize = self.programs.iter().map(|(_, variants)| variants.len()).sum();
+        let points = points.saturating_mul(paired_values.max(1) as u64).saturating_mul(programs.max(1) as u64);
+        ensure!(programs == 0 || points <= MAX_PROGRAMS as u64, "{place} is over the limit of {MAX_PROGRAMS} programs");
         ensure!(
             points <= MAX_POINTS,
             "{place} has {points} points, over the limit of {MAX_POINTS}; split it, or use `pairs`"
         );
 
-        let objection = "its collectives do not exist in this api";
-        let mut expansion = Expansion { definition: self, algorithms, cases: vec![], seen: HashSet::new(), objection };
-        for matrix in &self.matrices {
+        let objection = "its collectives do not exist in this api".into();
+        let mut expansion =
+            Expansion { definition: self, algorithms, cases: vec![], seen: HashSet::new(), legal: 0, objection };
+        for (written, variants) in &self.programs {
+            let before = expansion.legal;
+            for (matrix, &steps) in self.matrices.iter().flat_map(|it| variants.iter().map(move |steps| (it, steps))) {
+                expansion.product(&matrix.0, Draft::new(Params { steps, ..Params::DEFAULT }));
+            }
+            ensure!(expansion.legal > before, "{place}: the program `{written}` is refused: {}", expansion.objection);
+        }
+        for matrix in self.matrices.iter().filter(|_| self.programs.is_empty()) {
             let listed = collectives(matrix, *api, own.unwrap_or(Params::DEFAULT.collective));
             for collective in listed.into_iter().filter(|&it| !self.templated || Some(it) == *own) {
                 expansion.product(&matrix.0, Draft::new(Params { collective, ..Params::DEFAULT }));
@@ -115,7 +129,7 @@ impl Expansion<'_> {
             if algorithm.is_none_or(|it| it.serves(&params)) {
                 Ok(params)
             } else {
-                Err("the algorithm is for other calls")
+                Err(Objection::from("the algorithm is for other calls"))
             }
         };
         let rows = if dimensions.is_empty() {
@@ -127,10 +141,12 @@ impl Expansion<'_> {
                 "{} {collective} {ranks} {component} {algorithm} {tuning}",
                 definition.scenario.name
             ));
-            cover::rows(&stages, seed, |row| point(row).inspect_err(|objection| self.objection = objection).is_ok())
+            cover::rows(&stages, seed, |row| point(row).map_err(|objection| self.objection = objection).is_ok())
         };
         for row in rows {
-            match point(&row) {
+            let found = point(&row);
+            self.legal += usize::from(found.is_ok());
+            match found {
                 Ok(params) if self.seen.insert(self.seen.hasher().hash_one(params)) => self.cases.push(params),
                 Ok(_) => {}
                 Err(objection) => self.objection = objection,

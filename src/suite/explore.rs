@@ -4,23 +4,26 @@ use std::sync::Arc;
 
 use strum::VariantArray;
 
-use super::{Selection, normalise, unlisted};
+use super::{Selection, prefix, unlisted};
 use crate::case::*;
+use crate::program::{Generator, normalise};
 
 pub const SCENARIO: &str = "explore";
 /// Cases that share one job, so that starting it is a small part of the time.
 const BATCH: usize = 400;
+const PROGRAMS_PER_BATCH: usize = 100;
 const DRAWS_PER_BATCH: usize = 40_000;
 
 pub struct Explorer<'a> {
     selection: &'a Selection,
     algorithms: &'a Algorithms,
     state: u64,
+    generator: Generator,
 }
 
 impl<'a> Explorer<'a> {
     pub fn new(seed: u64, selection: &'a Selection, algorithms: &'a Algorithms) -> Self {
-        Explorer { selection, algorithms, state: seed }
+        Explorer { selection, algorithms, state: seed, generator: Generator::new(seed) }
     }
 
     fn below(&mut self, bound: u64) -> u64 {
@@ -35,6 +38,9 @@ impl<'a> Explorer<'a> {
     /// Cases for one job. It is empty when the selection admits none of those that were drawn.
     pub fn batch(&mut self) -> Vec<Case> {
         let api = self.pick(&self.selection.apis);
+        if self.below(2) == 0 {
+            return self.programs(api);
+        }
         let mut base = Params { world: 1 + self.below(12) as u32, ..Params::DEFAULT };
         let offered: Vec<_> = self.algorithms.0.iter().filter(|it| it.api == api).collect();
         let forced = (!offered.is_empty() && self.below(3) > 0).then(|| self.pick(&offered));
@@ -46,7 +52,7 @@ impl<'a> Explorer<'a> {
         let collectives = Collective::VARIANTS.iter().copied();
         let collectives = collectives
             .filter(|&it| it.exists_in(api) && forced.and_then(|it| it.collective).is_none_or(|own| own == it));
-        let prefix = if api == Api::Mpi { "test_mpi_" } else { "test_" };
+        let prefix = prefix(api);
         let scenarios: Vec<_> = collectives.filter_map(|it| unlisted(&format!("{prefix}{it}"), SCENARIO)).collect();
         let mut cases = Vec::new();
         for _ in (0..DRAWS_PER_BATCH).filter(|_| !scenarios.is_empty()) {
@@ -61,6 +67,17 @@ impl<'a> Explorer<'a> {
             }
         }
         cases
+    }
+
+    fn programs(&mut self, api: Api) -> Vec<Case> {
+        let scenario = unlisted(&format!("{}program", prefix(api)), SCENARIO);
+        let Some(scenario) = scenario.filter(|it| self.selection.filter.within(it).is_some()) else {
+            return Vec::new();
+        };
+        let ranks = self.pick(&[1, 2, 2, 3, 3, 4, 4, 5, 6]);
+        let cases = (0..PROGRAMS_PER_BATCH)
+            .map(|_| Case { scenario: Arc::clone(&scenario), params: self.generator.draw(api, ranks) });
+        cases.filter(|case| self.selection.admits(case)).collect()
     }
 
     fn draw(&mut self, base: Params) -> Params {

@@ -12,7 +12,7 @@ use strum::VariantArray;
 
 use super::matrix::{Choice, Matrix};
 use super::yaml::{self, Format, List, Word};
-use crate::case::{Api, Collective, Key, Kind, Profile, Scenario};
+use crate::case::{Api, Collective, Key, Kind, Profile, Scenario, Steps};
 
 const PLACEHOLDER: &str = "{collective}";
 
@@ -43,6 +43,10 @@ struct ScenarioEntry {
     matrix: List<Matrix>,
     #[serde(default)]
     pairs: List<Matrix>,
+    #[serde(default)]
+    steps: List<String>,
+    #[serde(default)]
+    with: IndexMap<String, List<String>>,
 }
 
 /// A scenario with what it takes to list its cases.
@@ -53,6 +57,8 @@ pub struct Definition {
     pub matrices: Vec<Matrix>,
     /// Keys that are covered pairwise at each point of a matrix. Later entries add values to the first.
     pub pairs: Vec<Matrix>,
+    /// Each as it is written, and with its placeholders filled in every way.
+    pub programs: Vec<(String, Vec<Steps>)>,
     /// File and line.
     pub origin: String,
     /// Whether this is one of the suites that a name with a placeholder stands for.
@@ -117,6 +123,14 @@ fn define(file: &SuiteFile, name: &str, entry: &ScenarioEntry, origin: &str) -> 
         ensure!(!shapes_jobs, "{key} belongs under `matrix`, not `pairs`");
         ensure!(matrices.iter().all(|it| it.choices(*key).is_none()), "{key} is under both `matrix` and `pairs`");
     }
+    let mut all = matrices.iter().chain(&entry.pairs.0);
+    ensure!(
+        all.all(|it| it.choices(Key::Steps).is_none()),
+        "`steps` belongs beside `kind`, not under `matrix` or `pairs`"
+    );
+    ensure!((kind == Kind::Program) != entry.steps.0.is_empty(), "`steps` and `kind: program` go together");
+    let programs = entry.steps.0.iter().map(|it| Ok((it.clone(), super::programs::variants(it, &entry.with)?)));
+    let programs = programs.collect::<Result<Vec<_>>>()?;
     let templated = file.suite.contains(PLACEHOLDER);
     let names_collective = templated || collective_in_name(&file.suite).is_none();
     let unsaid =
@@ -145,6 +159,7 @@ fn define(file: &SuiteFile, name: &str, entry: &ScenarioEntry, origin: &str) -> 
             profile: entry.profile.as_ref().map_or(Profile::Quick, |profile| profile.0),
             matrices: matrices.clone(),
             pairs: entry.pairs.0.clone(),
+            programs: programs.clone(),
             origin: origin.into(),
             templated,
         }

@@ -114,6 +114,19 @@ fn a_name_that_stands_for_nothing_is_told() {
 }
 
 #[test]
+fn a_program_is_covered_by_its_steps_or_by_one_of_its_collectives() {
+    let suites = Suites::load(&[]).unwrap();
+    let case =
+        suites.case("test_mpi_program.any/ranks=3/steps=split_t1_last.iallgatherv_t1_gaps.test_n9.barrier").unwrap();
+    let covers = |fields: &str| !Defect::covering(&entry(fields).unwrap().defects, &case).is_empty();
+    assert!(
+        covers("where: {steps: i* . test*}") && covers("suite: test_mpi_allgatherv; where: {ranks: 1, layout: gaps}")
+    );
+    assert!(!covers("where: {steps: split*.test*}") && !covers("where: {steps: split*barrier}"));
+    assert!(!covers("suite: test_mpi_allgatherv; where: {ranks: 3}"));
+}
+
+#[test]
 fn the_explanation_has_the_workaround_and_the_thread() {
     let known = entry("suite: test_bcast; workaround: X=1; url: https://example.org/1").unwrap();
     assert_eq!(known.defects[0].explanation(), "b (workaround: X=1) (see https://example.org/1)");

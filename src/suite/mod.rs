@@ -6,9 +6,9 @@ mod explore;
 mod file;
 mod filter;
 mod known;
-mod legal;
 mod matrix;
 mod pattern;
+mod programs;
 mod select;
 #[cfg(test)]
 mod tests;
@@ -22,11 +22,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 pub use explore::Explorer;
 pub use filter::Filter;
 pub use known::{Defect, KnownDefects};
-pub use legal::normalise;
 pub use select::{Condition, Selection, Shard};
 pub use yaml::MAX_FILE_MIB;
 
 use crate::case::{Api, Case, Field, Key, Kind, Params, Scenario, suggest};
+use crate::program::{Program, normalise};
 use file::Definition;
 
 macro_rules! embed {
@@ -41,9 +41,11 @@ const BUILT_IN: &[(&str, &str)] = embed!(
     "ucc_features.yaml",
     "ucc_memory.yaml",
     "ucc_big_count.yaml",
+    "ucc_programs.yaml",
     "mpi_collectives.yaml",
     "mpi_comm.yaml",
-    "mpi_big_count.yaml"
+    "mpi_big_count.yaml",
+    "mpi_programs.yaml"
 );
 
 pub struct Suites {
@@ -135,20 +137,34 @@ impl Suites {
     }
 }
 
-/// A collective's suite says all that running one of its cases needs, whatever the scenario is called.
+/// The suite of a collective or of programs says all that running one of its cases needs, whatever the scenario is called.
 fn unlisted(suite: &str, name: &str) -> Option<Arc<Scenario>> {
     let api = if suite.starts_with("test_mpi_") { Api::Mpi } else { Api::Ucc };
-    let collective = Some(file::collective_in_name(suite)?);
+    let collective = file::collective_in_name(suite);
+    let kind = if is_of_programs(suite) { Kind::Program } else { collective.map(|_| Kind::Collective)? };
     file::is_identifier(name).then(|| {
         let (suite, name) = (suite.into(), name.into());
-        Arc::new(Scenario {
-            suite,
-            name,
-            api,
-            kind: Kind::Collective,
-            env: <_>::default(),
-            aliases: vec![],
-            collective,
-        })
+        Arc::new(Scenario { suite, name, api, kind, env: <_>::default(), aliases: vec![], collective })
     })
+}
+
+fn is_of_programs(suite: &str) -> bool {
+    matches!(suite, "test_program" | "test_mpi_program")
+}
+
+/// What the built-in suites of `api` begin with.
+fn prefix(api: Api) -> &'static str {
+    if api == Api::Mpi { "test_mpi_" } else { "test_" }
+}
+
+/// Each collective of a program, as a case that makes this call alone. Any other case has none.
+pub fn collectives_of(case: &Case) -> Vec<Case> {
+    let Params { job, transport, steps, repeat, .. } = case.params;
+    let program =
+        (case.kind() == Kind::Program).then(|| Program::of(case.api(), case.kind(), &case.params).ok()).flatten();
+    let alone = |params: Params| {
+        let scenario = unlisted(&format!("{}{}", prefix(case.api()), params.collective), &case.scenario.name)?;
+        Some(Case { scenario, params: Params { job, transport, steps, repeat, ..params } })
+    };
+    program.iter().flat_map(Program::collectives).filter_map(alone).collect()
 }

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use wildmatch::WildMatch;
 
 use super::matrix::refuse_digit_group;
 use super::yaml::{OneOrMany, Parsed};
@@ -20,6 +21,8 @@ enum Subject {
 enum Allowed {
     Value(Value),
     Range(RangeInclusive<i64>),
+    /// Steps that follow each other somewhere in a program.
+    Steps(Vec<WildMatch>),
 }
 
 #[derive(Default)]
@@ -30,6 +33,8 @@ impl Pattern {
     pub fn matches(&self, case: &Case) -> bool {
         self.0.iter().all(|(subject, allowed)| {
             let value = match *subject {
+                // A collective of a program has its steps too.
+                Subject::Key(Key::Steps) => case.params.steps.0.is_set().then(|| case.params.steps.value()),
                 Subject::Key(key) => case.value(key),
                 Subject::Bytes => {
                     case.value(Key::Count).map(|_| (case.params.count * case.params.element.size() as u64).value())
@@ -37,6 +42,9 @@ impl Pattern {
             };
             allowed.iter().any(|allowed| match (allowed, value) {
                 (Allowed::Range(range), Some(Value::Number(number))) => range.contains(&number),
+                (Allowed::Steps(patterns), Some(Value::Word(steps))) => Vec::from_iter(steps.split('.'))
+                    .windows(patterns.len())
+                    .any(|run| patterns.iter().zip(run).all(|(pattern, step)| pattern.matches(step))),
                 (Allowed::Value(wanted), _) => Some(*wanted) == value,
                 _ => false,
             })
@@ -45,6 +53,14 @@ impl Pattern {
 }
 
 fn read_allowed(subject: Subject, text: &str) -> Result<Allowed, String> {
+    if let Subject::Key(Key::Steps) = subject {
+        let steps = text.split('.').map(|step| Vec::from_iter(step.split_whitespace()).join("_").to_ascii_lowercase());
+        let steps = Vec::from_iter(steps);
+        if steps.iter().any(String::is_empty) {
+            return Err(format!("`{text}` has an empty step, and so would match nothing"));
+        }
+        return Ok(Allowed::Steps(steps.iter().map(|step| WildMatch::new(step)).collect()));
+    }
     let read = |text: &str| {
         refuse_digit_group(text)?;
         match subject {

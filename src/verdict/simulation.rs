@@ -52,6 +52,7 @@ pub fn observation(kind: FailureKind) -> Observation {
         FailureKind::Contract => Observation::Breach(Breach::NoAddress),
         FailureKind::Load => Observation::MissingSymbol { name: String::new() },
         FailureKind::Version => Observation::Incompatible { account: String::new() },
+        FailureKind::Leak => Observation::Leak { bytes: 1, descriptors: 0 },
         FailureKind::OwnerThread => Observation::Misuse { account: "".into() },
     }
 }

@@ -126,7 +126,7 @@ impl<'a> Buffer<'a> {
     pub fn address(&self) -> Address<'_> {
         let start = self.device.as_ref().map_or(self.start.cast(), |device| device.pointer);
         // SAFETY: the bytes live as long as `self`, and Rust borrows them only through `contents`.
-        unsafe { Address::new(start.wrapping_byte_add(GUARD), self.image.region().bytes() as usize, self.memory) }
+        unsafe { Address::new(start.wrapping_byte_add(GUARD), self.image.region().bytes() as usize) }
     }
 
     /// Keeps Rust away from the bytes until the loan is dropped. It is taken before a library starts on them.

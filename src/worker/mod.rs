@@ -1,9 +1,11 @@
 //! The worker: this binary, started again by the supervisor. Only workers load the stack. The entry point is [`main`].
 
+mod gauge;
 mod last_words;
 mod lifeline;
 mod link;
 mod load;
+mod machine;
 mod mapping;
 mod memory;
 mod pacing;

@@ -25,29 +25,16 @@ pub struct Rank<'s> {
     usage: OnceCell<Usage>,
 }
 
-/// The ranks that take part in a case.
+/// All ranks of the job.
 pub struct Peers<'r> {
     link: &'r Link,
-    /// Job ranks, in team order.
-    pub members: Vec<u32>,
-    /// This rank's place among them.
-    pub position: u32,
-    /// Whether only some ranks refused a call, which leaves the team's sequence numbers out of step.
-    pub out_of_step: Cell<bool>,
+    members: Vec<u32>,
 }
 
 impl Peers<'_> {
     pub fn gather(&self, data: &[u8], progress: &dyn Fn()) -> Vec<Vec<u8>> {
         Phase::Meet.enter();
         self.link.gather(&self.members, data, progress)
-    }
-
-    /// The first of the ranks' refusals.
-    pub fn agree(&self, refusal: Option<String>, progress: &dyn Fn()) -> Option<String> {
-        let all = self.gather(refusal.unwrap_or_default().as_bytes(), progress);
-        let first = all.iter().find(|reason| !reason.is_empty())?;
-        self.out_of_step.set(all.iter().any(Vec::is_empty));
-        Some(String::from_utf8_lossy(first).into())
     }
 }
 
@@ -144,19 +131,7 @@ impl<'s> Rank<'s> {
         }
     }
 
-    /// `None` for a rank that is not among `members`, which then rests during this case.
-    pub fn among(&self, members: Vec<u32>) -> Option<Peers<'_>> {
-        let position = members.iter().position(|&member| member == self.index);
-        self.idle.set(position.is_none());
-        Some(Peers { link: &self.link, position: position? as u32, members, out_of_step: Cell::new(false) })
-    }
-
     pub fn everyone(&self) -> Peers<'_> {
-        Peers {
-            link: &self.link,
-            members: (0..self.setup.world).collect(),
-            position: self.index,
-            out_of_step: Cell::new(false),
-        }
+        Peers { link: &self.link, members: (0..self.setup.world).collect() }
     }
 }

@@ -66,6 +66,8 @@ impl Entry {
         let needs_sid = library.on_sid == Some(version)
             && (!library.versions.contains(&version) || self.text().contains("needs Debian's build"));
         match (needs_sid, std::env::var_os("ON_SID").is_some(), library.name) {
+            // The container forbids it.
+            (true, true, _) if self.text().contains("needs CMA") => vec![],
             (true, true, "mpich") => vec!["debian-mpich".into()],
             (true, true, _) => vec!["/usr".into()],
             (false, false, "mpich") if version == "4.0.2" => vec!["debian-mpich".into(), library.stack(version)],

@@ -40,6 +40,44 @@ fn wrong_data_from_mpi_is_caught() {
     catches_wrong_data("mpi");
 }
 
+/// Each fault meets a slice of quick, which a sound library and one with a pool both pass.
+fn catches_meddling(api: &'static str) {
+    let faulty = Faulty::build(api);
+    let faults = [
+        ("read_past_source", "allreduce.sources/*count=3/*", "crash"),
+        ("restored_source", "allreduce.sources/*count=3/*", "crash"),
+        ("lost_descriptor", "program.leaks/*.allreduce*", "leak"),
+        ("lost_memory", "program.leaks/*.allreduce*", "leak"),
+        ("rounding", "allreduce.basic/ranks=2/type=int32/op=sum/count=1", "contract"),
+        ("flush_to_zero", "allreduce.*/op=sum/*data=subnormal", "wrong_result"),
+        ("changed_array", "allgatherv.basic/ranks=2/type=int32/count=1", "out_of_bounds"),
+        ("blocking_start", "program.immediate/ranks=2/*iallreduce*on_m0.meet*", "hang"),
+        ("barrier_on_users_tags", "program.separation/*.barrier_t1.wait*", "hang"),
+        ("stray_message", "program.arguments/ranks=3/steps=dup_t1.barrier_t1", "contract"),
+    ];
+    let faults = &faults[..if api == "mpi" { 10 } else { 8 }];
+    let slice = |cases: &str| format!("{}{cases}", if api == "mpi" { "test_mpi_" } else { "test_" });
+    let all = Vec::from_iter(faults.iter().map(|it| slice(it.1))).join(":");
+    for sound in ["none", "pool"] {
+        run(faulty.command(sound, &[]).args(["--filter", &all])).finished.expect(0, &[]);
+    }
+    for (fault, cases, kind) in faults {
+        let results = run(faulty.command(fault, &[]).args(["--gtest_fail_fast", "--filter", &slice(cases)]));
+        results.finished.expect(1, &[]);
+        assert_eq!(results.with("fail")[0]["kind"], *kind, "{fault}: {}", results.finished.text);
+    }
+}
+
+#[test]
+fn ucc_must_leave_alone_what_is_not_its_own() {
+    catches_meddling("ucc");
+}
+
+#[test]
+fn mpi_must_leave_alone_what_is_not_its_own() {
+    catches_meddling("mpi");
+}
+
 #[test]
 fn an_active_set_of_the_whole_team_is_still_passed_as_one() {
     let (faulty, cases) = (Faulty::build("ucc"), ["bcast.basic", "active_set.basic/collective=bcast/world=2/ranks=2"]);

@@ -12,6 +12,7 @@ mod harness;
 mod loading;
 mod machine;
 mod products;
+mod programs;
 #[cfg(feature = "slow")]
 mod releases;
 mod report_files;

@@ -1,6 +1,7 @@
 //! C programs as a second opinion: those of the known defects fail, and those of sound cases pass.
 
 use std::path::Path;
+use std::sync::Mutex;
 
 use crate::harness::*;
 
@@ -72,7 +73,8 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
     let mut command = bounded("env");
     if is_mpi {
         // Open MPI's launcher now and then outlives ranks that failed. Their own alarms end them well before this.
-        command.args(["timeout", "--kill-after=5", "200", &format!("{prefix}/bin/mpiexec")]);
+        let limit = if cfg!(feature = "slow") { "200" } else { "60" };
+        command.args(["timeout", "--kill-after=5", limit, &format!("{prefix}/bin/mpiexec")]);
     }
     // MPICH's can lose its ranks' output, and even exit 0 after they failed, so each process reports to a file.
     command.args(launcher_flags).args(["sh", "-c", r#"env "$@" 2>>log && echo process passed >>log"#, "sh"]);
@@ -92,15 +94,22 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
 fn the_reproducer_of_each_known_defect_fails() {
     // What Intel MPI does depends on the processor, so its programs are left to `ci/test --all defects`.
     let usual = ["reference", "ucc-1.3.0", "ucc-1.4.4", "openmpi-4.1.6", "mpich-4.3.2", "mpich-5.0.2", "mvapich-4.1"];
-    let mut others = Vec::new();
-    for source in std::fs::read_dir(in_project("fixtures/reproducers")).unwrap().flatten().map(|entry| entry.path()) {
-        let text = std::fs::read_to_string(&source).unwrap();
-        let release = header(&text, "Fails on: ").unwrap();
-        if usual.contains(&release) && !text.contains("Needs several GiB") && !needs_certain_hardware(&text) {
-            let shows = (0..ATTEMPTS).any(|_| execute(&source, release, "").shows_a_defect());
-            others.extend((!shows).then_some(source));
+    let sources = std::fs::read_dir(in_project("fixtures/reproducers")).unwrap().flatten().map(|entry| entry.path());
+    let (sources, others) = (Mutex::new(sources), Mutex::new(Vec::new()));
+    let next = || sources.lock().unwrap().next();
+    // Much of the time goes to waiting for an alarm, or for a launcher that outlives its ranks.
+    let work = || {
+        while let Some(source) = next() {
+            let text = std::fs::read_to_string(&source).unwrap();
+            let release = header(&text, "Fails on: ").unwrap();
+            if usual.contains(&release) && !text.contains("Needs several GiB") && !needs_certain_hardware(&text) {
+                let shows = (0..ATTEMPTS).any(|_| execute(&source, release, "").shows_a_defect());
+                others.lock().unwrap().extend((!shows).then_some(source));
+            }
         }
-    }
+    };
+    std::thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(work))));
+    let others = others.into_inner().unwrap();
     assert!(others.is_empty(), "{others:?}");
 }
 
@@ -108,7 +117,7 @@ fn the_reproducer_of_each_known_defect_fails() {
 fn only_a_failure_that_comes_after_start_up_counts() {
     let name = "test_mpi_bcast.basic/ranks=2";
     let sound = finish(&mut on("mpich-5.0.2", &["repro", "--timeout=1", name])).expect(0, &[]).text.clone();
-    let (start_up, call) = ("    if (rank >= 0) {\n", "    MPI_Bcast(\n");
+    let (start_up, call) = ("    check_arithmetic(), run()", "    OK(MPI_Bcast(");
     let faults = [
         (start_up, "", Ending::Passed),
         (start_up, "raise(SIGALRM);", Ending::NotReached),
@@ -151,7 +160,10 @@ fn agrees_with_collcheck(release: &str, filter: &str) {
 
 #[test]
 fn programs_for_ucc_agree_with_collcheck() {
-    agrees_with_collcheck("reference", "*.mixed:test_active_set.*:test_callback.*-test_mpi*");
+    agrees_with_collcheck(
+        "reference",
+        "*.mixed:test_active_set.*:test_callback.*:test_program.*:test_team.several-test_mpi*",
+    );
 }
 
 #[test]
@@ -168,7 +180,7 @@ fn a_program_goes_on_to_destroy_its_context_after_a_time_out() {
 
 #[test]
 fn programs_for_mpi_agree_with_collcheck() {
-    agrees_with_collcheck("reference", "test_mpi_*.mixed:test_mpi_*.basic:test_mpi_comm.inter");
+    agrees_with_collcheck("reference", "test_mpi_*.mixed:test_mpi_*.basic:test_mpi_comm.inter:test_mpi_program.*");
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! The handles and numbers of the three MPI ABIs.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 
 use super::sys::*;
-use crate::backend::Library;
+use crate::backend::{Library, Widths};
+use crate::calls::mpi::Constant;
 use crate::case::{Element, Op, ThreadMode};
 use crate::evidence::Step;
 
@@ -12,79 +13,63 @@ use crate::evidence::Step;
 pub struct Predefined(pub &'static str, pub u32, pub u32);
 
 impl Predefined {
-    pub fn resolve<H: Handle>(self, abi: Abi, library: Library) -> Step<H> {
-        Ok(H::from_word(match abi {
+    pub fn resolve(self, abi: Abi, library: Library) -> Step<isize> {
+        Ok(match abi {
             Abi::OpenMpi => library.require(self.0)? as isize,
             Abi::Mpich => self.1 as i32 as isize,
             Abi::Standard => self.2 as isize,
-        }))
+        })
     }
 }
 
-/// Each field is the constant of that name, in capitals and behind `MPI_`.
-macro_rules! constants {
-    (
-        handles { $($handle:ident: $handle_type:ty = $predefined:expr,)+ }
-        numbers { $($number:ident: $number_type:ty = $values:expr,)+ }
-    ) => {
-        pub struct Constants {
-            $(pub $handle: $handle_type,)+
-            $(pub $number: $number_type,)+
-        }
-
-        impl Constants {
-            pub fn load(abi: Abi, library: Library) -> Step<Self> {
-                Ok(Constants {
-                    $($handle: $predefined.resolve(abi, library)?,)+
-                    $($number: $values[abi as usize],)+
-                })
-            }
-        }
-
-        #[cfg(all(test, feature = "real-stacks"))]
-        impl Constants {
-            pub fn handles() -> Vec<(&'static str, Predefined)> {
-                vec![$((stringify!($handle), $predefined)),+]
-            }
-
-            pub fn numbers(abi: Abi) -> Vec<(&'static str, isize)> {
-                vec![$((stringify!($number), $values[abi as usize])),+]
-                    .into_iter()
-                    .map(|(name, value): (_, c_int)| (name, value as isize))
-                    .collect()
-            }
-        }
-    };
+pub enum Definition {
+    Handle(Predefined),
+    /// In Open MPI, MPICH and MPI 5.
+    Number([c_int; 3]),
 }
 
-constants! {
-    handles {
-        comm_world: Comm = Predefined("ompi_mpi_comm_world", 0x4400_0000, 0x101),
-        comm_self: Comm = Predefined("ompi_mpi_comm_self", 0x4400_0001, 0x102),
-        comm_null: Comm = Predefined("ompi_mpi_comm_null", 0x0400_0000, 0x100),
-        datatype_null: Datatype = Predefined("ompi_mpi_datatype_null", 0x0c00_0000, 0x200),
-        info_null: Info = Predefined("ompi_mpi_info_null", 0x1c00_0000, 0x130),
-        errors_return: Errhandler = Predefined("ompi_mpi_errors_return", 0x5400_0001, 0x143),
-    }
-    // In Open MPI, MPICH and MPI 5.
-    numbers {
-        in_place: c_int = [1, -1, 1],
-        status_ignore: c_int = [0, 1, 0],
-        root: c_int = [-4, -3, -4],
-        proc_null: c_int = [-2, -1, -3],
-        undefined: c_int = [-32766; 3],
-        any_source: c_int = [-1, -2, -1],
-        err_unsupported_operation: c_int = [52, 44, 55],
+pub fn definition(constant: Constant) -> Definition {
+    use Constant::*;
+    let (handle, number) =
+        (|symbol, mpich, standard| Definition::Handle(Predefined(symbol, mpich, standard)), Definition::Number);
+    match constant {
+        CommWorld => handle("ompi_mpi_comm_world", 0x4400_0000, 0x101),
+        CommSelf => handle("ompi_mpi_comm_self", 0x4400_0001, 0x102),
+        CommNull => handle("ompi_mpi_comm_null", 0x0400_0000, 0x100),
+        DatatypeNull => handle("ompi_mpi_datatype_null", 0x0c00_0000, 0x200),
+        GroupEmpty => handle("ompi_mpi_group_empty", 0x4800_0000, 0x109),
+        InfoNull => handle("ompi_mpi_info_null", 0x1c00_0000, 0x130),
+        RequestNull => handle("ompi_request_null", 0x2c00_0000, 0x180),
+        ErrorsReturn => handle("ompi_mpi_errors_return", 0x5400_0001, 0x143),
+        InPlace => number([1, -1, 1]),
+        StatusIgnore => number([0, 1, 0]),
+        Root => number([-4, -3, -4]),
+        ProcNull => number([-2, -1, -3]),
+        Undefined => number([-32766; 3]),
+        AnySource => number([-1, -2, -1]),
+        AnyTag => number([-1, -1, -2]),
+        CommTypeShared => number([0, 1, 221]),
+        OrderC => number([0, 56, 12]),
+        ErrTruncate => number([15, 14, 15]),
+        ErrInStatus => number([18, 17, 19]),
+        ErrUnsupportedOperation => number([52, 44, 55]),
     }
 }
 
-impl Constants {
-    pub fn in_place(&self) -> *mut c_void {
-        std::ptr::without_provenance_mut(self.in_place as usize)
+impl Definition {
+    pub fn resolve(self, abi: Abi, library: Library) -> Step<isize> {
+        match self {
+            Definition::Handle(predefined) => predefined.resolve(abi, library),
+            Definition::Number(values) => Ok(values[abi as usize] as isize),
+        }
     }
+}
 
-    pub fn no_status(&self) -> *mut Status {
-        std::ptr::without_provenance_mut(self.status_ignore as usize)
+pub fn widths(abi: Abi) -> Widths {
+    match abi {
+        Abi::OpenMpi => Widths { handle: 8, status: 24, source: 0 },
+        Abi::Mpich => Widths { handle: 4, status: 20, source: 8 },
+        Abi::Standard => Widths { handle: 8, status: 32, source: 0 },
     }
 }
 
@@ -151,6 +136,18 @@ pub const DATATYPES: &[(Element, Predefined)] = &[
     (Element::DoubleInt, Predefined("ompi_mpi_double_int", 0x8c00_0001, 0x229)),
     (Element::LongInt, Predefined("ompi_mpi_long_int", 0x8c00_0002, 0x22a)),
     (Element::ShortInt, Predefined("ompi_mpi_short_int", 0x8c00_0003, 0x22c)),
+    (Element::FInteger, Predefined("ompi_mpi_integer", 0x4c00_041b, 0x219)),
+    (Element::FInteger1, Predefined("ompi_mpi_integer1", 0x4c00_012d, 0x2c1)),
+    (Element::FInteger2, Predefined("ompi_mpi_integer2", 0x4c00_022f, 0x2c9)),
+    (Element::FInteger4, Predefined("ompi_mpi_integer4", 0x4c00_0430, 0x2d1)),
+    (Element::FInteger8, Predefined("ompi_mpi_integer8", 0x4c00_0831, 0x2d9)),
+    (Element::FReal, Predefined("ompi_mpi_real", 0x4c00_041c, 0x21a)),
+    (Element::FReal4, Predefined("ompi_mpi_real4", 0x4c00_0427, 0x2d2)),
+    (Element::FReal8, Predefined("ompi_mpi_real8", 0x4c00_0829, 0x2da)),
+    (Element::FDoublePrecision, Predefined("ompi_mpi_dblprec", 0x4c00_081f, 0x21c)),
+    (Element::FComplex, Predefined("ompi_mpi_cplex", 0x4c00_081e, 0x21b)),
+    (Element::FDoubleComplex, Predefined("ompi_mpi_dblcplex", 0x4c00_1022, 0x21d)),
+    (Element::FTwoInteger, Predefined("ompi_mpi_2integer", 0x4c00_0820, 0x232)),
 ];
 
 /// The longest `MPI_MAX_LIBRARY_VERSION_STRING`, which is also room for any error string.

@@ -74,7 +74,7 @@ impl Mpi {
         let refuse = |found: &str| refusal(&self.identity.banner, found);
         let types = self.types_of_variables().unwrap_or_default();
         let first = types.first().ok_or_else(|| refuse("its tool interface shows no handle to tell the ABI by"))?;
-        require(types.iter().any(|it| self.datatypes.iter().any(|(_, known)| known == it)), || match first.0 {
+        require(types.iter().any(|it| self.datatypes.iter().any(|(_, known)| *known == it.0)), || match first.0 {
             0x200..0x300 => refuse(DRAFT),
             other => refuse(&format!("its handle of a basic type is {other:#x}")),
         })

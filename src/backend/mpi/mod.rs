@@ -1,13 +1,12 @@
 //! Open MPI's ABI, MPICH's and the standard one of MPI 5 behind one [`Mpi`], with no `mpi.h` at build time.
 
-pub(super) mod collectives;
-mod comm;
 pub(super) mod constants;
-mod datatype;
 mod identity;
-mod request;
+mod operations;
+mod session;
 pub(super) mod sys;
 mod tools;
+mod world;
 mod yielding;
 
 use std::collections::HashMap;
@@ -16,12 +15,13 @@ use std::sync::{Mutex, PoisonError};
 
 use strum::VariantArray;
 
-pub use comm::World;
-use constants::{Constants, DATATYPES, MAX_STRING, OPERATIONS, Predefined};
+use constants::{DATATYPES, MAX_STRING, OPERATIONS, Predefined, definition};
 use identity::Identity;
-use sys::{Abi, Calls, Datatype, Handle, Operation};
+use sys::{Abi, Calls, Handle, Status};
+pub use world::World;
 
-use super::{Integers, Library};
+use super::Library;
+use crate::calls::mpi::Constant;
 use crate::case::{Element, Op, ThreadMode};
 use crate::evidence::{Halt, Observation, Step, require};
 
@@ -29,11 +29,11 @@ pub struct Mpi {
     library: Library,
     pub identity: Identity,
     calls: Calls,
-    constants: Constants,
-    datatypes: Vec<(Element, Datatype)>,
-    operations: Vec<(Op, Operation)>,
+    constants: Vec<isize>,
+    datatypes: Vec<(Element, isize)>,
+    operations: Vec<(Op, isize)>,
     /// The addresses of those that have been asked for.
-    collectives: Mutex<HashMap<String, Option<usize>>>,
+    functions: Mutex<HashMap<String, Option<usize>>>,
 }
 
 fn text(buffer: &[u8]) -> String {
@@ -46,35 +46,51 @@ fn int_from(call: impl FnOnce(*mut c_int) -> Step) -> Step<c_int> {
     call(&mut result).map(|()| result)
 }
 
-fn resolve<K: Copy, H: Handle>(table: &[(K, Predefined)], abi: Abi, library: Library) -> Step<Vec<(K, H)>> {
-    table.iter().map(|&(key, predefined)| Ok((key, predefined.resolve(abi, library)?))).collect()
+/// What a library lacks fails only the cases that use it.
+fn resolve<K: Copy>(table: &[(K, Predefined)], abi: Abi, library: Library) -> Vec<(K, isize)> {
+    table.iter().filter_map(|&(key, predefined)| Some((key, predefined.resolve(abi, library).ok()?))).collect()
 }
 
-fn look_up<K: PartialEq + std::fmt::Display, H: Handle>(table: &[(K, H)], key: K) -> Step<H> {
+fn look_up<K: PartialEq + std::fmt::Display>(table: &[(K, isize)], key: K) -> Step<isize> {
     let found = table.iter().find(|(listed, _)| *listed == key);
-    Ok(found.ok_or_else(|| Observation::Panic { text: format!("MPI has no predefined {key}") })?.1)
+    Ok(found.ok_or_else(|| Observation::MissingSymbol { name: format!("its predefined {key}") })?.1)
 }
 
 impl Mpi {
     pub fn new(library: Library) -> Step<Self> {
         let calls = Calls::load(library);
         let identity = Identity::of(library, &calls)?;
+        let constants = Constant::VARIANTS.iter().map(|&it| definition(it).resolve(identity.abi, library));
         Ok(Mpi {
             library,
             calls,
-            constants: Constants::load(identity.abi, library)?,
-            datatypes: resolve(DATATYPES, identity.abi, library)?,
-            operations: resolve(OPERATIONS, identity.abi, library)?,
-            collectives: Mutex::default(),
+            constants: constants.collect::<Step<_>>()?,
+            datatypes: resolve(DATATYPES, identity.abi, library),
+            operations: resolve(OPERATIONS, identity.abi, library),
+            functions: Mutex::default(),
             identity,
         })
     }
 
-    fn collective(&self, name: &str) -> Option<*mut c_void> {
-        let mut known = self.collectives.lock().unwrap_or_else(PoisonError::into_inner);
-        // Open MPI 4 has the persistent collectives as an extension.
-        let find = || self.library.address(name).or_else(|| self.library.address(&name.replacen("MPI_", "MPIX_", 1)));
-        let address = *known.entry(name.into()).or_insert_with(|| find().map(|it| it.expose_provenance()));
+    fn handle<H: Handle>(&self, constant: Constant) -> H {
+        H::from_word(self.constants[constant as usize])
+    }
+
+    fn number(&self, constant: Constant) -> c_int {
+        self.constants[constant as usize] as c_int
+    }
+
+    fn no_status(&self) -> *mut Status {
+        std::ptr::without_provenance_mut(self.number(Constant::StatusIgnore) as usize)
+    }
+
+    fn function(&self, name: &str) -> Option<*mut c_void> {
+        let mut known = self.functions.lock().unwrap_or_else(PoisonError::into_inner);
+        let address = known.get(name).copied().unwrap_or_else(|| {
+            // Open MPI 4 has the persistent collectives as an extension.
+            let found = self.library.address(name).or_else(|| self.library.address(&name.replacen("MPI_", "MPIX_", 1)));
+            *known.entry(name.into()).or_insert(found.map(|it| it.expose_provenance()))
+        });
         address.map(std::ptr::with_exposed_provenance_mut)
     }
 
@@ -89,18 +105,9 @@ impl Mpi {
 
     /// The handle that `call` writes to the place that it is given.
     fn make<H: Handle>(&self, call: impl FnOnce(*mut H) -> Step) -> Step<H> {
-        self.update(H::default(), call)
-    }
-
-    /// The same for a call that reads the handle first.
-    fn update<H: Handle>(&self, mut handle: H, call: impl FnOnce(*mut H) -> Step) -> Step<H> {
+        let mut handle = H::default();
         call(&mut handle)?;
         Ok(if self.identity.abi == Abi::Mpich { H::from_word(handle.word() as i32 as isize) } else { handle })
-    }
-
-    fn pack(&self, datatypes: impl IntoIterator<Item = Datatype>) -> Integers {
-        let width = if self.identity.abi == Abi::Mpich { 32 } else { 64 };
-        Integers::new(datatypes.into_iter().map(|it| it.0 as u64), width)
     }
 
     fn level(&self, mode: ThreadMode) -> c_int {
@@ -111,24 +118,28 @@ impl Mpi {
         ThreadMode::VARIANTS.iter().copied().find(|&mode| self.level(mode) == level)
     }
 
-    fn is_unsupported_operation(&self, code: i64) -> bool {
-        // SAFETY: it takes any code, and a place for one int.
-        let class = int_from(|class| unsafe { self.MPI_Error_class(code as c_int, class) });
-        class == Ok(self.constants.err_unsupported_operation)
+    /// The major version of the standard that the library follows.
+    fn standard(&self) -> c_int {
+        let (mut major, mut minor) = (0, 0);
+        // SAFETY: it is allowed before MPI_Init, and writes two ints.
+        self.calls.MPI_Get_version.map(|get| unsafe { get(&mut major, &mut minor) });
+        major
     }
 
     /// Whether the library does without the family of calls with this suffix, as one from before MPI 4 may.
     pub fn does_without(&self, suffix: &str) -> bool {
-        let (mut major, mut minor) = (0, 0);
-        // SAFETY: it is allowed before MPI_Init, and writes two ints.
-        self.calls.MPI_Get_version.map(|get| unsafe { get(&mut major, &mut minor) });
-        major < 4 && self.collective(&format!("MPI_Bcast{suffix}")).is_none()
+        self.standard() < 4 && self.function(&format!("MPI_Bcast{suffix}")).is_none()
     }
 
     fn missing(&self, function: &str) -> Halt {
         let families = [("_init", "persistent collectives"), ("_c", "large-count (_c) calls")];
+        let constructors =
+            ["MPI_Comm_idup_with_info", "MPI_Comm_create_from_group", "MPI_Intercomm_create_from_groups"];
         match families.iter().find(|(suffix, _)| function.ends_with(suffix) && self.does_without(suffix)) {
             Some((_, family)) => Halt::not_offered(format!("the library has no {family}")),
+            None if constructors.contains(&function) && self.standard() < 4 => {
+                Halt::not_offered(format!("the library has no {function}, which came with MPI 4"))
+            }
             None => Observation::MissingSymbol { name: function.into() }.into(),
         }
     }

@@ -1,14 +1,13 @@
 //! A UCC context.
 
+use std::collections::HashMap;
 use std::ptr::null_mut;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicI32, AtomicUsize};
 
 use super::oob::Oob;
-use super::team::UccTeam;
 use super::{ContextConfig, Lib, Ucc, sys};
-use crate::backend::{Address, OutOfBand, Session, Team, is_sync};
-use crate::case::{Params, ThreadMode};
+use crate::backend::{Address, OutOfBand, Session};
 use crate::evidence::{Halt, Step};
 
 /// In 64-bit words. `create_global` checks that the library asks for no more.
@@ -18,8 +17,8 @@ const WORK_BUFFER_WORDS: usize = 512;
 pub struct Context<'l> {
     pub(super) lib: &'l Lib<'l>,
     pub(super) handle: sys::Handle,
-    /// The job rank and the channel, in a context that spans the job.
-    pub(super) global: Option<(u32, &'l dyn OutOfBand)>,
+    /// Only in a context that spans the job.
+    pub(super) channel: Option<&'l dyn OutOfBand>,
     /// Only in a context with mapped memory. The library writes to it, from other ranks too.
     pub(super) work_buffer: Option<*mut [u64]>,
     /// The addresses of the arrays of handles for source and destination, while buffers are mapped that way.
@@ -27,7 +26,9 @@ pub struct Context<'l> {
     pub(super) memory_handles: [AtomicUsize; 2],
     /// An error from `ucc_context_progress` that nobody has answered for yet.
     pub(super) progress_error: AtomicI32,
-    _oob: Option<Box<Oob<'l>>>,
+    /// What each team's callbacks work on, by the address of its handle.
+    pub(super) teams: Mutex<HashMap<usize, Box<Oob<'l>>>>,
+    pub(super) oob: Option<Box<Oob<'l>>>,
 }
 
 pub struct Attributes {
@@ -64,8 +65,7 @@ impl<'l> Context<'l> {
             params.mask |= sys::CONTEXT_PARAM_FIELD_MEM_PARAMS;
             params.mem_params = sys::MemMapParams { segments: segments.as_ptr(), n_segments: segments.len() as u64 };
         }
-        let context =
-            Context { global: Some((rank, channel)), work_buffer, _oob: Some(oob), ..Self::create(config, &params)? };
+        let context = Context { channel: Some(channel), work_buffer, oob: Some(oob), ..Self::create(config, &params)? };
         if work_buffer.is_some() && context.attributes()?.work_buffer_size > WORK_BUFFER_WORDS as u64 {
             return Err(Halt::not_offered(
                 "this UCC has no one-sided collective within the work buffer that collcheck maps",
@@ -81,11 +81,12 @@ impl<'l> Context<'l> {
         lib.ucc.check("ucc_context_create", status).map(|()| Context {
             lib,
             handle,
-            global: None,
+            channel: None,
             work_buffer: None,
             memory_handles: <_>::default(),
             progress_error: AtomicI32::new(sys::OK),
-            _oob: None,
+            teams: Mutex::default(),
+            oob: None,
         })
     }
 
@@ -104,41 +105,12 @@ impl<'l> Context<'l> {
         })
     }
 
-    pub(super) fn is_thread_safe(&self) -> bool {
-        let Context { lib, handle: _, global, work_buffer: _, memory_handles, progress_error, _oob } = self;
-        let Lib { ucc, handle: _, mode } = lib;
-        is_sync((ucc, global, memory_handles, progress_error, _oob));
-        *mode == ThreadMode::Multiple
-    }
-
     pub fn destroy(self) -> Step {
         self.check_progress()?;
-        // SAFETY: teams borrow `self`, so none is in use.
+        // SAFETY: a frame borrows `self`, so no script is running.
         self.ucc().check("ucc_context_destroy", unsafe { (self.ucc().call.ucc_context_destroy)(self.handle) })?;
         // SAFETY: it came from `Box::into_raw`, and the library has unmapped it.
         drop(self.work_buffer.map(|buffer| unsafe { Box::from_raw(buffer) }));
         Ok(())
-    }
-
-    pub fn create_team(&self, params: &Params) -> Step<Option<UccTeam<'_>>> {
-        UccTeam::create(self, params)
-    }
-}
-
-impl Session for Context<'_> {
-    fn team(&self, params: &Params, _distinct: bool) -> Step<Option<Box<dyn Team + '_>>> {
-        Ok(self.create_team(params)?.map(|team| Box::new(team) as Box<dyn Team>))
-    }
-
-    fn progress(&self) {
-        // SAFETY: the context is alive.
-        let status = unsafe { (self.ucc().call.ucc_context_progress)(self.handle) };
-        if status < sys::OK {
-            self.progress_error.store(status, Relaxed);
-        }
-    }
-
-    fn check_progress(&self) -> Step {
-        self.ucc().check("ucc_context_progress", self.progress_error.swap(sys::OK, Relaxed))
     }
 }

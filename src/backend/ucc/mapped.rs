@@ -8,17 +8,21 @@ use crate::backend::Address;
 use crate::evidence::{Breach, Halt, Skip, Step, require};
 
 /// While this lives, the context's collectives name their source and destination by these handles.
-pub struct MappedBuffers<'c> {
-    context: &'c Context<'c>,
+pub struct MappedBuffers<'c, 'l> {
+    context: &'c Context<'l>,
     call: &'c sys::MappingFunctions,
     exported: Vec<sys::Handle>,
     /// Every rank's handle, for the source and for the destination.
     imported: [Vec<sys::Handle>; 2],
 }
 
-impl<'c> MappedBuffers<'c> {
+impl<'c, 'l> MappedBuffers<'c, 'l> {
     /// Every rank calls this. `gather` is an allgather that does not go through UCC.
-    pub fn map(context: &'c Context, buffers: [Address<'c>; 2], gather: impl Fn(&[u8]) -> Vec<Vec<u8>>) -> Step<Self> {
+    pub fn map(
+        context: &'c Context<'l>,
+        buffers: [Address<'c>; 2],
+        gather: impl Fn(&[u8]) -> Vec<Vec<u8>>,
+    ) -> Step<Self> {
         let call = context.ucc().mapping.as_ref().map_err(Halt::clone)?;
         let mut mapped = MappedBuffers { context, call, exported: Vec::new(), imported: <_>::default() };
         for (side, buffer) in buffers.into_iter().enumerate() {
@@ -59,7 +63,7 @@ impl<'c> MappedBuffers<'c> {
     }
 }
 
-impl Drop for MappedBuffers<'_> {
+impl Drop for MappedBuffers<'_, '_> {
     fn drop(&mut self) {
         self.context.memory_handles.iter().for_each(|place| place.store(0, Relaxed));
     }

@@ -1,11 +1,11 @@
-//! UCC. A [`Context`] borrows its [`Lib`] and cannot leave its thread, a team borrows its context, and a request
-//! borrows its team and its buffers.
+//! UCC. A [`Context`] borrows its [`Lib`] and cannot leave its thread.
 
+mod collective;
 mod config;
 mod context;
 mod mapped;
 mod oob;
-mod request;
+mod session;
 pub(super) mod sys;
 mod team;
 
@@ -17,7 +17,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use config::{ContextConfig, LibConfig};
 pub use context::Context;
 pub use mapped::MappedBuffers;
-pub use team::UccTeam;
 
 use super::Library;
 use crate::case::{Collective, ThreadMode, Version};

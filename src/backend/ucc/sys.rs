@@ -27,6 +27,7 @@ pub const TEAM_PARAM_FIELD_EP: u64 = 1 << 2;
 pub const TEAM_PARAM_FIELD_EP_RANGE: u64 = 1 << 4;
 pub const TEAM_PARAM_FIELD_OOB: u64 = 1 << 7;
 pub const TEAM_PARAM_FIELD_EP_MAP: u64 = 1 << 10;
+pub const TEAM_PARAM_FIELD_ID: u64 = 1 << 11;
 pub const TEAM_PARAM_FIELD_FLAGS: u64 = 1 << 12;
 pub const TEAM_FLAG_COLL_WORK_BUFFER: u64 = 1;
 pub const TEAM_ATTR_FIELD_EP: u64 = 1 << 2;

@@ -87,7 +87,6 @@ pub unsafe extern "C" fn deliver(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::case::Memory;
 
     #[test]
     fn a_message_after_its_exchange_is_a_finding_and_touches_no_buffer() {
@@ -98,7 +97,7 @@ mod tests {
             unsafe { deliver(argument, HEADER.as_ptr().cast(), 8, data.as_mut_ptr().cast(), 2, &0) };
         };
         // SAFETY: the buffer is not read until the exchange is over.
-        let address = unsafe { Address::new(buffer.as_mut_ptr().cast(), 2, Memory::Host) };
+        let address = unsafe { Address::new(buffer.as_mut_ptr().cast(), 2) };
         assert!(matches!(inbox.receive(address, || (), || send([1, 2])), Ok(Arrival::Eager)));
         send([3, 4]);
         assert_eq!(buffer, [1, 2]);

@@ -1,7 +1,6 @@
 //! The bodies of the scenarios: those that any library with teams can run, and those of each API.
 
 pub mod mpi;
-mod synchronisation;
 mod teams;
 pub mod ucc;
 mod ucc_lifecycle;

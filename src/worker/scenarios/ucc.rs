@@ -1,19 +1,19 @@
 //! The job of a UCC library, and the scenarios on promises of `ucc.h` that need a context of their own.
 
-use super::teams::{TeamScenarios, on_threads, whole_world};
+use super::teams::{TeamScenarios, on_threads};
 use super::{misplaced, ucc_lifecycle};
 use crate::backend::cuda::Gpu;
-use crate::backend::ucc::{Context, ContextConfig, Lib, MappedBuffers, Ucc, UccTeam};
-use crate::backend::{Address, Session, SharedTeam, Team};
-use crate::case::{JobKind, Kind, ThreadMode};
+use crate::backend::ucc::{Context, ContextConfig, Lib, MappedBuffers, Ucc};
+use crate::backend::{Address, Session, SharedSession};
+use crate::calls::Script;
+use crate::case::{Api, JobKind, Kind, Params, ThreadMode};
 use crate::evidence::{Breach, Halt, Step};
+use crate::program::{Access, Program};
 use crate::protocol::{Purpose, Task};
 use crate::worker::load;
+use crate::worker::machine::{Home, Part};
 use crate::worker::phase::Phase;
 use crate::worker::rank::Rank;
-use crate::worker::trial::{Exchange, Trial};
-
-const TIMEOUT_SECONDS: f64 = 0.2;
 
 pub struct UccRank<'a> {
     pub rank: &'a Rank<'a>,
@@ -55,74 +55,64 @@ impl<'a> UccRank<'a> {
         )
     }
 
-    /// Runs `body` on a fresh library, context and team of the whole job.
+    /// Runs `body` on a fresh library, context and home team of `program`.
     pub fn with_world(
         &self,
+        program: &Program,
         mode: ThreadMode,
         mapped: &[Address],
-        body: impl FnOnce(&Lib, &Context, &UccTeam) -> Step,
+        body: impl FnOnce(&Lib, &Context, Home) -> Step,
     ) -> Step {
         let lib = self.init(mode)?;
         let context = self.create_context(&lib, mapped)?;
-        Phase::CreateTeam.enter();
-        let team = context.create_team(&whole_world(self.rank))?.ok_or(misplaced(Kind::ContextGlobal))?;
-        let verdict = body(&lib, &context, &team);
+        let home = Home::make(self.rank, &context, program)?;
+        let verdict = body(&lib, &context, home);
         if let Err(Halt::Fail(_)) = verdict {
             return verdict;
         }
         self.rank.everyone().gather(&[], &|| context.progress());
-        Phase::Destroy.enter();
-        Box::new(team).destroy()?;
+        home.free(self.rank, &context)?;
         context.destroy()?;
         lib.finalize().and(verdict)
     }
 
-    fn one_sided(&self, Task { params, .. }: &Task, trial: &Trial) -> Step {
-        let (peers, call) = (self.rank.everyone(), trial.call());
-        let buffers = call.src.zip(call.dst).map(<[_; 2]>::from).ok_or(misplaced(Kind::OneSided))?;
-        let exchange = |team: &UccTeam| {
-            Exchange { fenced: true, ..Exchange::new(params, vec![(trial, team)], Some(&peers)) }.run()
-        };
-        if !params.handles {
-            return self.with_world(ThreadMode::Single, &buffers, |_, _, team| exchange(team));
-        }
-        self.with_world(ThreadMode::Single, &[], |_, context, team| {
-            let mapped = MappedBuffers::map(context, buffers, |own| peers.gather(own, &|| context.progress()))?;
-            exchange(team)?;
-            mapped.unmap()
-        })
-    }
-
     fn run(&self, task: &Task) -> Step {
-        let (params, peers) = (&task.params, self.rank.everyone());
-        let trial = self.rank.bench.trial(params, task.salt, peers.position, 0)?;
-        let single =
-            |body: &dyn Fn(&UccTeam) -> Step| self.with_world(ThreadMode::Single, &[], |_, _, team| body(team));
-        match task.kind {
-            Kind::OneSided => self.one_sided(task, &trial),
-            Kind::Timeout if peers.position == 0 => {
-                trial.fill(0)?;
-                let _loans = trial.lend()?;
-                single(&|team| team.expect_timeout(trial.call(), TIMEOUT_SECONDS))
+        // These kinds repeat as a whole.
+        let repeat = if task.kind.runs_collective() { task.params.repeat } else { 1 };
+        let program = Program::of(Api::Ucc, task.kind, &Params { repeat, ..task.params })?;
+        let script = Script::of(&program, self.rank.index)?;
+        let part = Part::new(&self.rank.bench, &script, task.salt)?;
+        let perform = |context: &Context, home| part.perform(self.rank, context, home);
+        match (task.kind, program.access) {
+            (_, Access::Mapped) => {
+                self.with_world(&program, ThreadMode::Single, &part.buffers(), |_, context, home| {
+                    perform(context, home)
+                })
             }
-            Kind::Timeout => single(&|_| Ok(())),
-            Kind::Mismatch => single(&|team| team.expect_refusal(trial.call())),
-            Kind::Handoff => self.with_world(ThreadMode::Multiple, &[], |_, _, team| {
-                let shared = SharedTeam::new(team)
-                    .ok_or(Halt::not_offered("the library does not grant the thread mode MULTIPLE"))?;
-                Exchange::new(params, vec![(&trial, team)], Some(&peers)).run()?;
-                on_threads(self.rank, task, peers.position, vec![shared])?;
-                Exchange::new(params, vec![(&trial, team)], Some(&peers)).run()
+            (_, Access::Handles) => self.with_world(&program, ThreadMode::Single, &[], |_, context, home| {
+                let buffers = part.buffers().try_into().map_err(|_| misplaced(task.kind))?;
+                let mapped = MappedBuffers::map(context, buffers, |own| {
+                    self.rank.everyone().gather(own, &|| context.progress())
+                })?;
+                perform(context, home)?;
+                mapped.unmap()
             }),
-            Kind::OwnerControl => single(&|team| {
-                Exchange::new(params, vec![(&trial, team)], Some(&peers)).run()?;
+            (Kind::Timeout | Kind::Mismatch, _) => {
+                self.with_world(&program, ThreadMode::Single, &[], |_, context, home| perform(context, home))
+            }
+            (Kind::Handoff, _) => self.with_world(&program, ThreadMode::Multiple, &[], |_, context, home| {
+                perform(context, home)?;
+                on_threads(self.rank, task, SharedSession::new(context), &[home])?;
+                perform(context, home)
+            }),
+            (Kind::OwnerControl, _) => self.with_world(&program, ThreadMode::Single, &[], |_, context, home| {
+                perform(context, home)?;
                 // SAFETY: this is the misuse that the control is about. The job runs nothing else, and this thread waits.
-                let smuggled = unsafe { SharedTeam::regardless(team) };
-                on_threads(self.rank, task, peers.position, vec![smuggled])?;
+                on_threads(self.rank, task, Some(unsafe { SharedSession::regardless(context) }), &[home])?;
                 load::check_monitor()?;
                 Err(Breach::MisuseUnseen.into())
             }),
-            _ => ucc_lifecycle::run(self, task, &trial),
+            _ => ucc_lifecycle::run(self, task, &program, &perform),
         }
     }
 }

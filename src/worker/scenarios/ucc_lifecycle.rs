@@ -4,16 +4,16 @@ use super::misplaced;
 use super::ucc::UccRank;
 use crate::backend::Session;
 use crate::backend::ucc::{Context, ContextConfig, Lib, LibConfig};
-use crate::case::{Collective, Kind, Params, ThreadMode};
+use crate::case::{Collective, Kind, ThreadMode};
 use crate::evidence::{Breach, Observation, Step, require};
+use crate::program::Program;
 use crate::protocol::Task;
 use crate::worker::load;
+use crate::worker::machine::Home;
 use crate::worker::phase::Phase;
-use crate::worker::trial::{Exchange, Trial};
 
-pub fn run(own: &UccRank, task: &Task, trial: &Trial) -> Step {
-    let once = Params { repeat: 1, ..task.params };
-    let peers = own.rank.everyone();
+pub fn run(own: &UccRank, task: &Task, program: &Program, perform: &dyn Fn(&Context, Home) -> Step) -> Step {
+    let mode = task.params.thread_mode;
     let with_lib = |body: &dyn Fn(&Lib) -> Step| {
         own.init(ThreadMode::Single).and_then(|lib| body(&lib).and_then(|()| lib.finalize()))
     };
@@ -29,15 +29,15 @@ pub fn run(own: &UccRank, task: &Task, trial: &Trial) -> Step {
             Phase::Destroy.enter();
             first.destroy().and_then(|()| second.destroy())
         }),
-        Kind::ContextGlobal => own.with_world(ThreadMode::Single, &[], |_, context, team| {
+        Kind::ContextGlobal => own.with_world(program, ThreadMode::Single, &[], |_, context, home| {
             has_address(context)?;
-            Exchange::new(&once, vec![(trial, team)], Some(&peers)).run()
+            perform(context, home)
         }),
         // Any status will do, so long as the library lives to return it.
         Kind::WorkerFailure => {
             with_lib(&|lib| Context::create_local(&ContextConfig::read(lib)?).map_or(Ok(()), Context::destroy))
         }
-        Kind::ThreadLevel => own.with_world(once.thread_mode, &[], |lib, _, _| thread_level(lib, once.thread_mode)),
+        Kind::ThreadLevel => own.with_world(program, mode, &[], |lib, _, _| thread_level(lib, mode)),
         other => Err(misplaced(other)),
     })
 }

@@ -4,6 +4,7 @@ use super::misplaced;
 use crate::backend::ucp::{Context, Endpoint, Ucp, Worker};
 use crate::case::*;
 use crate::evidence::{Breach, Halt, Observation, Step, require};
+use crate::oracle::Plan;
 use crate::protocol::{Purpose, Task};
 use crate::worker::phase::Phase;
 use crate::worker::rank::Rank;
@@ -86,12 +87,12 @@ fn transfer(rank: &Rank, task: &Task, next: &Endpoint, previous: &Endpoint) -> S
     // To the oracle, a ring is an allgather among neighbours on a directed cycle.
     let params = Params { collective: Collective::NeighborAllgather, topology: Topology::Cycle, ..task.params };
     let (worker, peers) = (next.worker, rank.everyone());
-    let trial = rank.bench.trial(&params, task.salt, rank.index, 0)?;
+    let trial = rank.bench.trial(&params, &Plan::new(&params, Api::Ucp, rank.index), task.salt)?;
     rank.bench.pool.trim();
-    let (Some(src), Some(dst)) = (trial.call().src, trial.call().dst) else { return Err(misplaced(task.kind)) };
+    let [Some(src), Some(dst)] = trial.addresses() else { return Err(misplaced(task.kind)) };
     let meet = |data: &[u8]| peers.gather(data, &|| worker.progress());
     for round in 0..params.repeat {
-        trial.fill(round)?;
+        trial.fill(0, round)?;
         let loans = trial.lend()?;
         Phase::Wait.enter();
         match params.transfer {
@@ -114,7 +115,7 @@ fn transfer(rank: &Rank, task: &Task, next: &Endpoint, previous: &Endpoint) -> S
             }
         }
         drop(loans);
-        trial.check(round)?;
+        trial.check(0, round)?;
     }
     Ok(())
 }

@@ -1,5 +1,8 @@
 //! Which points of a matrix are legal calls, and the one spelling of each.
 
+use std::borrow::Cow;
+
+use super::written;
 use crate::case::*;
 use crate::oracle::Plan;
 
@@ -11,16 +14,18 @@ const MAX_COUNT: u64 = 1 << 40;
 const MAX_SPAN: u128 = 1 << 44;
 const MPI_TRANSPORTS: [&str; 5] = ["default", "ucx", "ofi", "ob1", "tcp"];
 
+pub type Objection = Cow<'static, str>;
+
 macro_rules! require {
     ($($condition:expr => $objection:literal,)+) => {$(
         if !$condition {
-            return Err($objection);
+            return Err($objection.into());
         }
     )+};
 }
 
 /// Resets the keys that do not apply, and refuses what no specification allows.
-pub fn normalise(api: Api, kind: Kind, given: Params) -> Result<Params, &'static str> {
+pub fn normalise(api: Api, kind: Kind, given: Params) -> Result<Params, Objection> {
     let mut params = given.retain(
         #[inline(always)]
         |key| kind.takes(key, api, &given),
@@ -58,10 +63,13 @@ pub fn normalise(api: Api, kind: Kind, given: Params) -> Result<Params, &'static
             params.width = width(api, &params)?;
         }
     }
+    if kind == Kind::Program {
+        params.steps = written::prove(api, &params)?;
+    }
     Ok(params)
 }
 
-fn check_team(api: Api, kind: Kind, params: &Params) -> Result<(), &'static str> {
+fn check_team(api: Api, kind: Kind, params: &Params) -> Result<(), Objection> {
     let Params { collective, ranks, world, via, .. } = *params;
     let inter = via == Via::Inter;
     require! {
@@ -84,7 +92,7 @@ fn check_team(api: Api, kind: Kind, params: &Params) -> Result<(), &'static str>
     Ok(())
 }
 
-fn check_call(api: Api, kind: Kind, params: &Params) -> Result<(), &'static str> {
+fn check_call(api: Api, kind: Kind, params: &Params) -> Result<(), Objection> {
     let Params { collective, ranks, .. } = *params;
     let overlaps = params.in_flight > 1 || kind == Kind::CrossedOrder;
     require! {
@@ -103,9 +111,10 @@ fn check_call(api: Api, kind: Kind, params: &Params) -> Result<(), &'static str>
     Ok(())
 }
 
-fn check_data(api: Api, kind: Kind, params: &Params) -> Result<(), &'static str> {
+fn check_data(api: Api, kind: Kind, params: &Params) -> Result<(), Objection> {
     let Params { collective, element, op, layout, src, dst, in_place, offset, .. } = *params;
     let asymmetric = src.class() != dst.class() && kind != Kind::Mismatch;
+    let is_float = matches!(element, Element::Float32 | Element::Float64);
     let span = u128::from(params.count) * u128::from(params.ranks) * u128::from(offset.max(32));
     require! {
         element.exists_in(api) => "the api has no such type",
@@ -114,8 +123,9 @@ fn check_data(api: Api, kind: Kind, params: &Params) -> Result<(), &'static str>
             => "a reduction takes no displacements",
         params.flat == Flat::None || (element.is_derived() && element != Element::Struct)
             => "only a derived type made of integers has a flat twin",
-        params.data == Data::Seeded || (op == Op::Sum && matches!(element, Element::Float32 | Element::Float64))
-            => "cancelling data is for sums of float32 and float64",
+        params.data != Data::Cancel || (op == Op::Sum && is_float) => "cancelling data is for sums of float32 and float64",
+        params.data != Data::Subnormal || (matches!(op, Op::Sum | Op::Max | Op::Min) && is_float)
+            => "subnormal data is for sum, max and min of float32 and float64",
         element != Element::Wide || (offset >= 4 && offset.is_multiple_of(4) && layout != Layout::Sparse && span < MAX_SPAN)
             => "the wide type takes its extent, a multiple of 4, from offset",
         !(in_place && src != Memory::Host && src != dst) => "in place there is only one buffer",
@@ -130,7 +140,7 @@ fn check_data(api: Api, kind: Kind, params: &Params) -> Result<(), &'static str>
 }
 
 /// 64 where a count or displacement needs it.
-fn width(api: Api, params: &Params) -> Result<u32, &'static str> {
+fn width(api: Api, params: &Params) -> Result<u32, Objection> {
     let Params { collective, count, offset, ranks, root, .. } = *params;
     let has_arrays = collective.has_counts(api);
     // Displacements that count bytes grow with the type.

@@ -1,0 +1,128 @@
+//! Carries out a script's MPI calls.
+
+use std::ffi::{c_int, c_void};
+use std::sync::PoisonError;
+
+use super::constants::{MAX_STRING, widths};
+use super::sys::{Comm, Datatype};
+use super::{World, int_from, look_up, operations};
+use crate::backend::{Frame, OwnMemory, Session, Widths, is_sync};
+use crate::calls::mpi::{Call, Constant, Symbol};
+use crate::calls::{self, Need};
+use crate::case::{Element, ThreadMode};
+use crate::evidence::{Halt, Observation, Step, require};
+
+/// Every argument of MPI is an integer or a pointer. On x86-64 and aarch64 each takes one word, and the caller
+/// clears those that a function does not have.
+type Function =
+    unsafe extern "C" fn(isize, isize, isize, isize, isize, isize, isize, isize, isize, isize, isize) -> c_int;
+
+impl World<'_> {
+    /// # Safety
+    /// The arguments are what the standard asks for.
+    unsafe fn invoke(&self, Call { name, arguments, waits, .. }: &Call, frame: &Frame) -> Step {
+        let (mpi, mut words) = (self.mpi, [0; 11]);
+        let address = mpi.function(name).ok_or_else(|| mpi.missing(name))?;
+        for (word, argument) in words.iter_mut().zip(arguments) {
+            *word = frame.word(argument)?;
+        }
+        let [a, b, c, d, e, f, g, h, i, j, k] = words;
+        // SAFETY: the header tests hold each call's arguments to its declaration, and the caller answers for their values.
+        let call = || unsafe { std::mem::transmute::<*mut c_void, Function>(address)(a, b, c, d, e, f, g, h, i, j, k) };
+        mpi.check(name, if *waits { self.blocking(call) } else { call() })
+    }
+
+    /// Without Fortran a library gives such a type no size, or no name.
+    fn has_type(&self, element: Element) -> bool {
+        let (mpi, mut name) = (self.mpi, vec![0; MAX_STRING]);
+        // SAFETY: errors are returned, and there is room for any name.
+        look_up(&mpi.datatypes, element).map(Datatype).is_ok_and(|datatype| unsafe {
+            int_from(|size| mpi.MPI_Type_size(datatype, size)) == Ok(element.size() as c_int)
+                && int_from(|length| mpi.MPI_Type_get_name(datatype, name.as_mut_ptr(), length)).is_ok_and(|it| it > 0)
+        })
+    }
+
+    fn shares_memory(&self) -> Step<bool> {
+        let mpi = self.mpi;
+        let (world, kind) = (mpi.handle(Constant::CommWorld), mpi.number(Constant::CommTypeShared));
+        // SAFETY: the new communicator is freed after its one use.
+        self.blocking(|| unsafe {
+            let mut host =
+                mpi.make(|new| mpi.MPI_Comm_split_type(world, kind, 0, mpi.handle(Constant::InfoNull), new))?;
+            let size = int_from(|size| mpi.MPI_Comm_size(host, size))?;
+            mpi.MPI_Comm_free(&mut host).map(|()| size as u32 == self.size)
+        })
+    }
+}
+
+impl Session for World<'_> {
+    unsafe fn call(&self, call: &calls::Call, frame: &Frame) -> Step {
+        let calls::Call::Mpi(call) = call else {
+            return Err(Observation::Panic { text: "no call of MPI".into() }.into());
+        };
+        // SAFETY: the caller answers for the arguments.
+        unsafe { self.invoke(call, frame) }
+    }
+
+    fn is_refusal(&self, code: i64) -> bool {
+        // SAFETY: it takes any code, and a place for one int.
+        let class = int_from(|class| unsafe { self.mpi.MPI_Error_class(code as c_int, class) });
+        class == Ok(self.mpi.number(Constant::ErrUnsupportedOperation))
+    }
+
+    fn widths(&self) -> Widths {
+        widths(self.mpi.identity.abi)
+    }
+
+    fn progress(&self) {
+        let (mpi, mut found) = (self.mpi, 0);
+        let (source, world) = (mpi.number(Constant::AnySource), mpi.handle(Constant::CommWorld));
+        // SAFETY: a probe changes nothing, and takes a place for one int.
+        if let Err(halt) = unsafe { mpi.MPI_Iprobe(source, 0, world, &mut found, mpi.no_status()) } {
+            self.progress_error.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(halt);
+        }
+    }
+
+    fn check_progress(&self) -> Step {
+        self.progress_error.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+    }
+
+    fn is_thread_safe(&self) -> bool {
+        let World { mpi, rank, size, granted, returning, serving, progress_error, owner_thread: _ } = self;
+        is_sync((mpi, rank, size, granted, returning, serving, progress_error));
+        *granted == Some(ThreadMode::Multiple)
+    }
+
+    fn look_at(&self, team: Option<isize>) {
+        if self.rank == 0 {
+            let comm = team.unwrap_or(self.mpi.handle::<Comm>(Constant::CommWorld).0);
+            let serving = (self.mpi.identity.product.serving)(&OwnMemory(self.mpi.library), comm as usize);
+            self.serving.lock().unwrap_or_else(PoisonError::into_inner).extend(serving);
+        }
+    }
+
+    fn resolve(&self, symbol: Symbol) -> Step<isize> {
+        match symbol {
+            Symbol::Constant(Constant::ErrorsReturn) => Ok(self.returning.0),
+            Symbol::Constant(constant) => Ok(self.mpi.constants[constant as usize]),
+            Symbol::Type(element) => look_up(&self.mpi.datatypes, element),
+            Symbol::Op(op) => look_up(&self.mpi.operations, op),
+            Symbol::Function(op, element, extent) => {
+                let function = operations::function(op, element, extent);
+                Ok(function.ok_or(Observation::Panic { text: "too many user operations".into() })? as isize)
+            }
+        }
+    }
+
+    fn provide(&self, need: &Need) -> Step {
+        match need {
+            Need::Function(name) => self.mpi.function(name).map(drop).ok_or_else(|| self.mpi.missing(name)),
+            Need::Type(element) => require(self.has_type(*element), || {
+                Halt::not_offered("the library was built without Fortran's types, or with other sizes")
+            }),
+            Need::SharedMemory => {
+                require(self.shares_memory()?, || Halt::not_offered("the library does not see all ranks on one host"))
+            }
+        }
+    }
+}

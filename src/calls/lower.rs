@@ -1,0 +1,262 @@
+//! Turns one rank's walk through a program into its script. What is particular to an API is in `mpi` and `ucc`.
+
+use std::collections::HashMap;
+
+use super::{Act, Array, Item, Load, Passage, Script, Store, Turns, Value, Variable, mpi, ucc};
+use crate::case::{Api, Collective, Data, Params};
+use crate::evidence::Phase;
+use crate::oracle::{Content, Geometry, Plan};
+use crate::program::{Deed, Objection, Operation, Program, Quirk, Run, Step, Team, TeamName, Verb, Walk};
+
+/// The first numbers take the answers that are looked at at once.
+const ANSWERS: u32 = 3;
+pub(super) const ANSWER: Variable = Variable { store: Store::Numbers, index: 0 };
+
+/// What an operation holds from when it is made ready until it is over.
+#[derive(Clone, Default)]
+pub(super) struct Holding {
+    /// The call that starts it, where that is not one on its request.
+    pub start: Vec<Act>,
+    pub cleanup: Vec<Act>,
+    pub arrays: Vec<u32>,
+    /// Counts its callbacks.
+    pub counter: Option<Variable>,
+}
+
+pub(super) struct Lowering<'p> {
+    pub program: &'p Program,
+    pub rank: u32,
+    script: Script,
+    acts: Vec<Act>,
+    arrays: u32,
+    /// By request.
+    pub holdings: HashMap<u32, Holding>,
+}
+
+/// The calls of one API. Each method adds acts to the passage that is being written.
+pub(super) trait Dialect {
+    /// `plan` is there if the operation moves data.
+    fn prepare(&self, out: &mut Lowering, operation: &Operation, plan: Option<&Plan>) -> Holding;
+    fn start(&self, out: &mut Lowering, verb: Verb, runs: &[Run]);
+    fn test(&self, out: &mut Lowering, run: &Run);
+    fn complete(&self, out: &mut Lowering, step: &Step, runs: &[Run]);
+    fn release(&self, out: &mut Lowering, operation: &Operation);
+    /// The deeds and the frame that only MPI has.
+    fn peek(&self, _: &mut Lowering, _: &Run) {}
+    fn idle(&self, _: &mut Lowering, _: Verb, _request: u32) {}
+    fn begin(&self, _: &mut Lowering) {}
+    fn end(&self, _: &mut Lowering) {}
+}
+
+impl Script {
+    /// It finds the program's home team in its variable.
+    pub fn of(program: &Program, rank: u32) -> Result<Self, Objection> {
+        let (mut out, mut walk) = (Lowering::new(program, rank), Walk::new(program, rank));
+        program.lasting.iter().try_for_each(|step| walk.take(step).map(drop))?;
+        out.dialect().begin(&mut out);
+        out.script.beginning = std::mem::take(&mut out.acts);
+        out.script.opening = out.passages(&mut walk, &program.opening)?;
+        out.script.body = out.passages(&mut walk, &program.body)?;
+        out.script.closing = out.passages(&mut walk, &program.closing)?;
+        out.dialect().end(&mut out);
+        out.script.closing.push(std::mem::take(&mut out.acts));
+        out.script.parting = out.passages(&mut walk, &program.parting)?;
+        Ok(Script { needs: mpi::needs(program), rounds: program.rounds, ..out.script })
+    }
+
+    /// The one that makes the program's home team.
+    pub fn making_home(program: &Program, rank: u32) -> Result<Self, Objection> {
+        let mut out = Lowering::new(program, rank);
+        out.script.opening = out.passages(&mut Walk::new(program, rank), &program.lasting)?;
+        Ok(out.script)
+    }
+
+    /// The one that frees a home team which has this name.
+    pub fn freeing(api: Api, home: TeamName) -> Self {
+        let (mut script, team) = (Script::default(), Variable { store: Store::Teams, index: home.index() });
+        script.sizes[Store::Teams as usize] = team.index + 1;
+        let free = if api == Api::Mpi { mpi::freeing(home) } else { Some(ucc::Call::DestroyTeam(team).into()) };
+        script.opening = vec![[Act::Enter(Phase::Destroy)].into_iter().chain(free).collect()];
+        script
+    }
+}
+
+impl<'p> Lowering<'p> {
+    fn new(program: &'p Program, rank: u32) -> Self {
+        let mut script = Script::default();
+        script.sizes[Store::Numbers as usize] = ANSWERS;
+        for step in program.steps() {
+            let [teams, requests] = [Store::Teams, Store::Requests].map(|it| it as usize);
+            script.sizes[teams] = script.sizes[teams].max(step.new.index() + 1);
+            script.sizes[requests] = script.sizes[requests].max(step.request + 1);
+        }
+        Lowering { program, rank, script, acts: Vec::new(), arrays: 0, holdings: HashMap::new() }
+    }
+
+    fn dialect(&self) -> &'static dyn Dialect {
+        if self.program.api == Api::Mpi { &mpi::Mpi } else { &ucc::Ucc }
+    }
+
+    pub fn push(&mut self, act: impl Into<Act>) {
+        self.acts.push(act.into());
+    }
+
+    pub fn expect(&mut self, what: &'static str, actual: impl Into<Value>, expected: impl Into<Value>) {
+        self.push(Act::Expect { what, actual: actual.into(), expected: expected.into() });
+    }
+
+    /// The acts that `write` adds, which are kept out of the passage.
+    pub fn aside(&mut self, write: impl FnOnce(&mut Self)) -> Vec<Act> {
+        let start = self.acts.len();
+        write(self);
+        self.acts.split_off(start)
+    }
+
+    /// The first of `count` new variables.
+    pub fn fresh(&mut self, store: Store, count: u32) -> Variable {
+        let index = self.size(store);
+        self.script.sizes[store as usize] += count;
+        Variable { store, index }
+    }
+
+    pub fn size(&self, store: Store) -> u32 {
+        self.script.sizes[store as usize]
+    }
+
+    pub fn array(&mut self, item: Item, values: impl IntoIterator<Item = Value>) -> Value {
+        self.arrays += 1;
+        Value::Array(Box::new(Array { number: self.arrays - 1, item, values: values.into_iter().collect() }))
+    }
+
+    fn passages(&mut self, walk: &mut Walk, steps: &[Step]) -> Result<Vec<Passage>, Objection> {
+        let passage = |step| {
+            walk.take(step)?.iter().for_each(|deed| self.deed(step, deed));
+            Ok(std::mem::take(&mut self.acts))
+        };
+        steps.iter().map(passage).collect()
+    }
+
+    fn deed(&mut self, step: &Step, deed: &Deed) {
+        let dialect = self.dialect();
+        match deed {
+            Deed::Prepare(operation) => self.prepare(operation),
+            Deed::Start(runs) => {
+                runs.iter().for_each(|run| self.before(run));
+                dialect.start(self, step.verb, runs);
+            }
+            Deed::Test(run) => {
+                self.push(Act::Enter(Phase::Wait));
+                let test = self.aside(|out| dialect.test(out, run));
+                self.push(Act::Times(step.times, test));
+            }
+            Deed::Peek(run) => dialect.peek(self, run),
+            Deed::Complete(runs) => {
+                dialect.complete(self, step, runs);
+                runs.iter().for_each(|run| self.after(run));
+            }
+            Deed::Idle(request) => dialect.idle(self, step.verb, *request),
+            Deed::Release(operation) => self.release(operation),
+            Deed::Pause(team) => self.pause(step, team),
+        }
+    }
+
+    fn prepare(&mut self, operation: &Operation) {
+        let (step, load) = (&operation.step, operation.load);
+        let plan = step.verb.moves_data().then(|| self.plan(operation));
+        if let Some(plan) = &plan {
+            if self.script.loads.iter().all(|it| it.number != load) {
+                self.script.loads.push(Load { number: load, params: step.params, plan: plan.clone() });
+            }
+            // What is held is filled now, so that nothing comes between its start and that of the next.
+            let stamp = if step.is_persistent() { operation.unused_stamp(self.program.rounds) } else { load };
+            if step.is_persistent() || step.has(Quirk::Held) {
+                self.push(Act::Fill { load, stamp });
+            }
+            self.push(Act::Enter(Phase::Prepare));
+        }
+        let first_array = self.arrays;
+        let holding = self.dialect().prepare(self, operation, plan.as_ref());
+        self.holdings.insert(step.request, Holding { arrays: (first_array..self.arrays).collect(), ..holding });
+    }
+
+    fn plan(&self, Operation { step, team, place, .. }: &Operation) -> Plan {
+        if !step.verb.is_message() {
+            return Plan::on(&team.geometry, &step.params, self.program.api, *place);
+        }
+        let (pair, is_receiver) = (Geometry { ranks: 2, ..Geometry::default() }, step.verb == Verb::Recv);
+        let mut plan = Plan::on(&pair, &step.params, self.program.api, is_receiver.into());
+        if step.has(Quirk::Truncated) {
+            plan = Plan::on(&pair, &Params { count: step.params.count / 2, ..step.params }, self.program.api, 1);
+            plan.dst.iter_mut().flat_map(|it| &mut it.after).for_each(|(_, content)| *content = Content::Unspecified);
+        }
+        Plan { rank: *place, ..plan }
+    }
+
+    fn before(&mut self, Run { operation, stamp, .. }: &Run) {
+        let Operation { step, load, team, .. } = &**operation;
+        if step.verb.moves_data() && (step.is_persistent() || !step.has(Quirk::Held)) {
+            self.push(Act::Fill { load: *load, stamp: *stamp });
+        }
+        if step.has(Quirk::Fenced) {
+            self.push(Act::Meet(team.members.clone()));
+        }
+    }
+
+    fn after(&mut self, Run { operation, stamp, .. }: &Run) {
+        let Operation { step, load, team, place, .. } = &**operation;
+        if step.has(Quirk::Fenced) {
+            self.push(Act::Meet(team.members.clone()));
+        }
+        if step.params.data == Data::Cancel {
+            self.push(Act::Compare {
+                load: *load,
+                members: team.members.clone(),
+                peer: team.geometry.group(*place).start,
+            });
+        }
+        if step.verb.moves_data() && !step.has(Quirk::TimesOut) {
+            self.push(Act::Check { load: *load, stamp: *stamp });
+        }
+        let arrays = self.holdings.get(&step.request).map(|it| it.arrays.clone()).unwrap_or_default();
+        self.acts.extend(arrays.into_iter().map(Act::Unchanged));
+        if !step.is_persistent() {
+            self.release(operation);
+        }
+    }
+
+    fn release(&mut self, operation: &Operation) {
+        if operation.step.verb.moves_data() {
+            self.push(Act::Enter(Phase::Finish));
+        }
+        self.dialect().release(self, operation);
+        self.acts.extend(self.holdings.remove(&operation.step.request).unwrap_or_default().cleanup);
+    }
+
+    fn pause(&mut self, step: &Step, team: &Team) {
+        match step.verb {
+            Verb::Delay => self.push(Act::Delay),
+            Verb::Arrive => self.push(Act::Arrive(self.turns(step, team))),
+            Verb::Depart => self.push(Act::Depart(self.turns(step, team))),
+            Verb::Gauge => self.push(Act::Gauge(team.members.clone())),
+            _ => self.push(Act::Meet(team.members.clone())),
+        }
+    }
+
+    fn turns(&self, step: &Step, team: &Team) -> Turns {
+        let (Params { collective, ranks, root, .. }, place) = (step.params, team.place_of(self.rank).unwrap_or(0));
+        let turn = |turn| {
+            let late = if collective == Collective::Fanout { root } else { (ranks - 1) - turn * ranks / step.times };
+            // A rank of an intercommunicator waits only for the other group.
+            (late, (collective != Collective::Fanin || place == root) && team.geometry.peers(place).contains(&late))
+        };
+        Turns { collective, members: team.members.clone(), place, late: (0..step.times).map(turn).collect() }
+    }
+}
+
+pub(super) fn request_of(operation: &Operation) -> Variable {
+    Variable { store: Store::Requests, index: operation.step.request }
+}
+
+pub(super) fn numbers(values: impl IntoIterator<Item = u64>) -> impl Iterator<Item = Value> {
+    values.into_iter().map(|it| Value::Number(it as i64))
+}
