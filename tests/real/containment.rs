@@ -164,3 +164,26 @@ fn a_full_disk_or_a_closed_pipe_is_a_clear_error() {
     finish(on("reference", &["--case", "test_bcast.basic"]).stdout(writer))
         .expect(2, &["cannot write to standard output"]);
 }
+
+#[test]
+fn a_job_that_ends_while_the_supervisor_is_held_up_has_not_crashed() {
+    let faulty = Faulty::build("mpi");
+    for _ in 0..3 {
+        let folder = tempfile::tempdir().unwrap();
+        let marker = folder.path().join("finalizing");
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_collcheck"));
+        command.args(["--case=test_mpi_bcast.basic", "--prefix", &stack("reference"), "--mpi"]).arg(&faulty.library);
+        let mut supervisor = command
+            .env("FAULT", "slow_finalize")
+            .env("MARKER", &marker)
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap();
+        let send = |signal| nix::sys::signal::kill(nix::unistd::Pid::from_raw(supervisor.id() as i32), signal).unwrap();
+        eventually(|| marker.exists());
+        send(nix::sys::signal::SIGSTOP);
+        eventually(|| marked_processes(marker.to_str().unwrap()).len() == 1);
+        send(nix::sys::signal::SIGCONT);
+        assert!(supervisor.wait().unwrap().success());
+    }
+}

@@ -23,6 +23,15 @@ impl Job<'_> {
         let _ = timeout(longest, listen).await;
     }
 
+    /// A supervisor that was held up can see the launcher's exit before the answers that the ranks sent ahead of it.
+    pub(super) async fn has_left_in_order(&mut self) -> bool {
+        let all_answered = |job: &Self| job.answered.iter().all(|&it| it);
+        if self.may_leave {
+            self.linger(Duration::from_millis(200), all_answered).await;
+        }
+        self.may_leave && all_answered(self)
+    }
+
     /// Collects the last words, the backtraces of a hang, and what the library still has to say.
     async fn hear_out(&mut self, cut: Cut) {
         let answered = |job: &Self| job.processes.iter().all(|it| it.closed || !it.asked);

@@ -179,6 +179,7 @@ impl<'s> Job<'s> {
                 break cut;
             }
         };
+        let cut = if cut == Cut::Loss && self.has_left_in_order().await { Cut::Answers } else { cut };
         self.conclude(cut, began).await
     }
 
