@@ -38,7 +38,7 @@ impl<'a> Explorer<'a> {
     /// Cases for one job. It is empty when the selection admits none of those that were drawn.
     pub fn batch(&mut self) -> Vec<Case> {
         let api = self.pick(&self.selection.apis);
-        if self.below(2) == 0 {
+        if self.selection.conditions.iter().all(|it| it.applies_to_programs(api)) && self.below(2) == 0 {
             return self.programs(api);
         }
         let mut base = Params { world: 1 + self.below(12) as u32, ..Params::DEFAULT };

@@ -10,7 +10,7 @@ use super::expand::MAX_CASES;
 use super::file::Definition;
 use super::matrix::Choice;
 use super::{Filter, Suites};
-use crate::case::{Algorithms, Api, Case, Field, Key, Params, Profile, Value, stable_hash};
+use crate::case::{Algorithms, Api, Case, Field, Key, Kind, Params, Profile, Value, stable_hash};
 
 /// One `--where`: a key, and the values that it may have.
 #[derive(Clone, Debug)]
@@ -34,6 +34,10 @@ impl FromStr for Condition {
 impl Condition {
     pub fn is_about_algorithms(&self) -> bool {
         matches!(self.key, Key::Component | Key::Algorithm | Key::Tuning)
+    }
+
+    pub(super) fn applies_to_programs(&self, api: Api) -> bool {
+        self.key == Key::Job || Kind::Program.takes(self.key, api, &Params::DEFAULT)
     }
 
     fn holds(&self, case: &Case) -> bool {
