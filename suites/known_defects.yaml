@@ -3,6 +3,9 @@
 # release at hand after the last. `ci/test --all defects` checks the three, and that `workaround` makes the program pass.
 # Damage to the heap can show as any of crash, wrong_result, out_of_bounds and hang, and in a later case.
 format: 1
+anchors:
+  - &derived [contiguous, vector, indexed, struct, padded, lower_bound, negative_bound, absolute, wide, nested, subarray, with_empty]
+  - &persistent_collectives [barrier_init, bcast_init, "*gather*_init", "*scatter*_init", "*alltoall*_init", "*reduce_init", "*scan_init"]
 defects:
   - id: ucc_self_displacement
     library: ucc
@@ -425,7 +428,7 @@ defects:
     from: 4.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
     suite: test_mpi_allgatherv
-    where: {flat: odd_ranks, count: 2049.., ranks: 2.., type: [contiguous, vector, indexed, lower_bound, negative_bound]}
+    where: {flat: odd_ranks, count: 2049.., ranks: 2.., type: [contiguous, vector, indexed, lower_bound, negative_bound, nested, subarray, with_empty]}
     kinds: [crash, error_status, hang, wrong_result]
     reason: A large allgatherv cuts its blocks by each rank's own type, so matching signatures of different types disagree.
     workaround: MPIR_CVAR_ALLGATHERV_PIPELINE_MSG_SIZE=0
@@ -535,7 +538,9 @@ defects:
     fixed_in: 4.0.3
     seen_in: [4.0.2]
     suite: test_mpi_neighbor_alltoallw
-    where: {topology: dist_graph, ranks: 4..}
+    where:
+      - {topology: dist_graph, ranks: 4..}
+      - {team: [adjacent e*, dist_graph e*]}
     kinds: [wrong_result, error_status, crash, out_of_bounds, hang]
     reason: A neighbour alltoallw goes wrong on a rank with more sources than destinations, or fewer.
     reproducer: mpich_neighbor_alltoallw_degrees.c
@@ -656,7 +661,7 @@ defects:
     library: mpich
     from: 4.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
-    where: {collective: allgatherv, algorithm: tsp_brucks, layout: [gaps, reversed], count: 1..}
+    where: {collective: allgatherv, algorithm: tsp_brucks, layout: [gaps, reversed, sparse], count: 1..}
     kinds: [wrong_result, out_of_bounds, crash]
     reason: The tsp_brucks allgatherv ignores its displacements.
     reproducer: mpich_brucks_allgatherv_displacements.c
@@ -741,8 +746,8 @@ defects:
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
     suite: [test_mpi_reduce_scatter, test_mpi_reduce_scatter_block]
     where:
-      - {op: user_compose, type: [struct, padded], ranks: [1, 2, 4, 8, 16]}
-      - {algorithm: [noncommutative, sched_noncommutative], type: [struct, padded], ranks: [1, 2, 4, 8, 16]}
+      - {op: user_compose, type: [struct, padded, nested, subarray], ranks: [1, 2, 4, 8, 16]}
+      - {algorithm: [noncommutative, sched_noncommutative], type: [struct, padded, nested, subarray], ranks: [1, 2, 4, 8, 16]}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: A non-commutative reduce-scatter on a power of two of ranks steps through its buffers by the true extent.
     reproducer: mpich_noncommutative_reduce_scatter_holes.c
@@ -788,7 +793,7 @@ defects:
     from: 4.1.0
     seen_in: [4.1.0]
     suite: test_mpi_allgatherv
-    where: {flat: odd_ranks, count: 2049.., ranks: 2.., type: [contiguous, vector, indexed, lower_bound, negative_bound]}
+    where: {flat: odd_ranks, count: 2049.., ranks: 2.., type: [contiguous, vector, indexed, lower_bound, negative_bound, nested, subarray, with_empty]}
     kinds: [crash, error_status, hang, wrong_result]
     reason: A large allgatherv cuts its blocks by each rank's own type, so matching signatures of different types disagree.
     reproducer: mpich_ring_allgatherv_mixes_types.c
@@ -820,8 +825,8 @@ defects:
     seen_in: [4.1.0]
     suite: [test_mpi_reduce_scatter, test_mpi_reduce_scatter_block]
     where:
-      - {op: user_compose, type: [struct, padded], ranks: [1, 2, 4, 8, 16]}
-      - {algorithm: [noncommutative, sched_noncommutative], type: [struct, padded], ranks: [1, 2, 4, 8, 16]}
+      - {op: user_compose, type: [struct, padded, nested, subarray], ranks: [1, 2, 4, 8, 16]}
+      - {algorithm: [noncommutative, sched_noncommutative], type: [struct, padded, nested, subarray], ranks: [1, 2, 4, 8, 16]}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: A non-commutative reduce-scatter on a power of two of ranks steps through its buffers by the true extent.
     reproducer: mpich_noncommutative_reduce_scatter_holes.c
@@ -930,7 +935,7 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     suite: [test_mpi_reduce_scatter, test_mpi_reduce_scatter_block]
-    where: {op: user_compose, type: [struct, padded], ranks: [1, 2, 4, 8, 16]}
+    where: {op: user_compose, type: [struct, padded, nested, subarray], ranks: [1, 2, 4, 8, 16]}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: A non-commutative reduce-scatter on a power of two of ranks steps through its buffers by the true extent.
     reproducer: mpich_noncommutative_reduce_scatter_holes.c
@@ -1051,7 +1056,7 @@ defects:
     library: mvapich
     from: 4.1.0
     seen_in: [4.1.0]
-    where: {collective: allgatherv, algorithm: tsp_brucks, layout: [gaps, reversed], count: 1..}
+    where: {collective: allgatherv, algorithm: tsp_brucks, layout: [gaps, reversed, sparse], count: 1..}
     kinds: [wrong_result, out_of_bounds, crash]
     reason: The tsp_brucks allgatherv ignores its displacements.
     reproducer: mpich_brucks_allgatherv_displacements.c
@@ -1156,7 +1161,9 @@ defects:
       - {collective: allgather, algorithm: osu_gather_bcast, in_place: true}
       - {collective: allgather, algorithm: osu_gather_bcast, world: 6, ranks: 1..5}
       - {collective: allgather, algorithm: osu_gather_bcast, via: inter}
-    kinds: [crash, wrong_result, contract]
+      - {collective: allgather, algorithm: osu_gather_bcast, world: 4, ranks: 1..3}
+      - {collective: allgather, algorithm: osu_gather_bcast, members: reversed}
+    kinds: [crash, wrong_result, contract, error_status]
     reason: The osu_gather_bcast allgather crashes or sends the wrong block in place, which also breaks MPI_Comm_split.
     reproducer: mvapich_gather_bcast_in_place.c
 
@@ -1258,9 +1265,11 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     suite: test_mpi_alltoallv
-    where: {form: blocking, ranks: 2, flat: odd_ranks, count: 513.., in_place: false}
+    where:
+      - {form: blocking, ranks: 2, flat: odd_ranks, count: 513.., in_place: false}
+      - {form: blocking, ranks: 3.., flat: odd_ranks, count: 1.., in_place: false}
     kinds: [hang]
-    reason: A large blocking alltoallv hangs when the ranks have different types of one signature.
+    reason: A blocking alltoallv hangs when the ranks have different types of one signature. On two ranks it must be large.
     reproducer: intelmpi_alltoallv_mixes_types.c
 
   - id: intelmpi_gather_lower_bound
@@ -1459,7 +1468,7 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
-    where: {steps: [reduce_init_*count0_nulls]}
+    where: {call: reduce_init count0 nulls}
     kinds: [error_status]
     reason: A persistent reduce of no elements refuses two null buffers.
     reproducer: openmpi_persistent_empty_reduce_null.c
@@ -1468,7 +1477,7 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
-    where: {steps: [inter_*.create_t2_t1_reversed, inter_*.rounds.create_t2_t1_reversed]}
+    where: {call: [create reversed, create m*], team: inter*}
     kinds: [wrong_result, hang]
     reason: MPI_Comm_create on an intercommunicator loses the order of the remote group, so messages go to the wrong ranks.
     reproducer: openmpi_inter_create_order.c
@@ -1477,7 +1486,9 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
-    where: {steps: [bcast_*hollow*, ibcast_*hollow*, allgather_t*hollow*_on_*, allgatherv_t*hollow*_on_*, gather_t*hollow*_on_*, scatter_t*hollow*_on_*, neighbor_allgather_t*hollow*_on_*]}
+    where:
+      - {call: ["*bcast* hollow*", allgather hollow* on, allgatherv hollow* on, gather hollow* on, scatter hollow* on, neighbor_allgather hollow* on]}
+      - {call: [gather in_place hollow*, scatter in_place hollow*]}
     kinds: [wrong_result, error_status, hang]
     reason: Some collectives skip a count of zero and not a type of size zero, and the stray message spoils the next call.
     reproducer: openmpi_zero_size_type.c
@@ -1486,7 +1497,7 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
-    where: {steps: ["*recv_*count100000_truncated"]}
+    where: {call: "*recv count100000 truncated"}
     kinds: [out_of_bounds, crash]
     reason: A long message that is truncated is written whole, past the end of the receive buffer. It needs CMA.
     reproducer: openmpi_truncated_receive_overrun.c
@@ -1495,7 +1506,10 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
-    where: {steps: [ibarrier_*.free_*, i*scan_*.free_*, i*reduce*.free_*, ialltoall*in_place*.free_*]}
+    where:
+      - {call: free, running: [ibarrier, i*scan, i*reduce*, ialltoall* in_place]}
+      - {call: free, running: *persistent_collectives}
+      - {call: free, running: [ibcast, iallgather*], ranks: 4..}
     kinds: [crash]
     reason: A nonblocking collective of several rounds crashes if its communicator is freed before it ends.
     reproducer: openmpi_freed_communicator.c
@@ -1504,7 +1518,9 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
-    where: {steps: ["*gather*_init_*freed*", "*alltoall*_init_*freed*", bcast_init_*freed*, "*reduce*_init_*freed*", "*scan_init_*freed*", scatter*_init_*freed*]}
+    where:
+      - {call: "*_init freed", type: *derived}
+      - {call: "*alltoallw_init freed"}
     kinds: [crash, hang, error_status]
     reason: A persistent collective crashes if its type is freed while the request lives.
     reproducer: openmpi_persistent_freed_type.c
@@ -1513,7 +1529,7 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
-    where: {steps: "*_init*.start.wait.gauge", form: persistent, collective: [allreduce, reduce, reduce_scatter, reduce_scatter_block, scan, exscan], bytes: 256..}
+    where: {call: "*_init", collective: [allreduce, reduce, reduce_scatter, reduce_scatter_block, scan, exscan], bytes: 256.., repeat: 64..}
     kinds: [leak]
     reason: A persistent reduction does not give its scratch buffer back when its request is freed.
     reproducer: openmpi_persistent_reduce_leak.c
@@ -1522,7 +1538,10 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
-    where: {steps: [idup_*.test*, idup_*.delay*, idup_*.i*, idup_*.dup_*, idup_*.split_*]}
+    where:
+      - {running: idup, form: [blocking, nonblocking, persistent]}
+      - {running: idup, call: ["*dup", split, shared, create, inter, merge, cart, sub, "*graph", adjacent]}
+      - {call: idup, elsewhere: idup}
     kinds: [crash, hang, error_status]
     reason: MPI_Comm_idup starts collectives of its own as it goes, which cross those that the program starts on the parent.
     reproducer: openmpi_idup_order.c
@@ -1531,7 +1550,7 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
-    where: {steps: ["*neighbor_allgatherv_*nulls"]}
+    where: {call: "*neighbor_allgatherv* nulls"}
     kinds: [error_status]
     reason: A neighbour allgatherv refuses null for its arrays on a rank with no source.
     reproducer: openmpi_neighbor_null_arrays.c
@@ -1540,7 +1559,7 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
-    where: {steps: ["*neighbor_alltoall_*nulls"]}
+    where: {call: "* nulls", collective: neighbor_alltoall}
     kinds: [error_status]
     reason: A neighbour alltoall refuses a count of zero for the direction in which a rank has no neighbour.
     reproducer: openmpi_neighbor_alltoall_one_way.c
@@ -1549,7 +1568,7 @@ defects:
     library: openmpi
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
-    where: {steps: [neighbor_allgather_t*nulls]}
+    where: {call: neighbor_allgather nulls}
     kinds: [wrong_result, hang, contract]
     reason: A neighbour allgather does nothing on a rank that gives a count of zero for the direction in which it has no neighbour.
     reproducer: openmpi_neighbor_allgather_one_way.c
@@ -1558,7 +1577,9 @@ defects:
     library: mpich
     from: 4.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
-    where: {steps: [gather*hollow*, scatter*hollow*, all*hollow*_on_*]}
+    where:
+      - {call: "* hollow*", collective: [bcast, gather, gatherv, scatter, scatterv]}
+      - {call: all* hollow* on}
     kinds: [wrong_result, error_status, crash, hang]
     reason: Some collectives skip a count of zero and not a type of size zero, and the stray message spoils the next call.
     reproducer: mpich_zero_size_type.c
@@ -1567,8 +1588,10 @@ defects:
     library: mvapich
     from: 4.1.0
     seen_in: [4.1.0]
-    where: {steps: [gather*hollow*, scatter*hollow*, all*hollow*_on_*]}
-    kinds: [wrong_result, error_status, crash]
+    where:
+      - {call: "* hollow*", collective: [bcast, gather, gatherv, scatter, scatterv]}
+      - {call: all* hollow* on}
+    kinds: [wrong_result, error_status, crash, hang]
     reason: Some collectives skip a count of zero and not a type of size zero, and the stray message spoils the next call.
     reproducer: mpich_zero_size_type.c
 
@@ -1576,7 +1599,7 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
-    where: {steps: [gather*hollow*, scatter*hollow*, i*hollow_recv, allgatherv_*hollow*, all*hollow*_on_*]}
+    where: {call: [gather* hollow*, scatter* hollow*, i* hollow*, allgatherv* hollow*, all* hollow* on]}
     kinds: [wrong_result, hang]
     reason: Some collectives skip a count of zero and not a type of size zero, and the stray message spoils the next call.
     reproducer: mpich_zero_size_type.c
@@ -1585,7 +1608,7 @@ defects:
     library: mpich
     from: 4.2.1
     seen_in: [4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
-    where: {steps: [start*.peek*]}
+    where: {call: peek, running: "*_init"}
     kinds: [contract]
     reason: MPI_Request_get_status leaves a persistent request that is done inactive, so the wait that follows knows nothing of it.
     reproducer: mpich_get_status_deactivates.c
@@ -1594,7 +1617,7 @@ defects:
     library: mvapich
     from: 4.1.0
     seen_in: [4.1.0]
-    where: {steps: [start*.peek*]}
+    where: {call: peek, running: "*_init"}
     kinds: [contract]
     reason: MPI_Request_get_status leaves a persistent request that is done inactive, so the wait that follows knows nothing of it.
     reproducer: mpich_get_status_deactivates.c
@@ -1603,7 +1626,7 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
-    where: {steps: [start*.peek*]}
+    where: {call: peek, running: "*_init"}
     kinds: [contract]
     reason: MPI_Request_get_status leaves a persistent request that is done inactive, so the wait that follows knows nothing of it.
     reproducer: mpich_get_status_deactivates.c
@@ -1612,7 +1635,7 @@ defects:
     library: mpich
     from: 4.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
-    where: {steps: [barrier_init*.waitall, barrier_init*.testall, bcast_init*.waitall, bcast_init*.testall, allreduce_init*.waitall, allreduce_init*.testall]}
+    where: {call: [waitall, testall], inactive: *persistent_collectives}
     kinds: [hang]
     reason: MPI_Waitall and MPI_Testall never end on a persistent collective that has not been started.
     reproducer: mpich_waitall_inactive_collective.c
@@ -1621,7 +1644,7 @@ defects:
     library: mvapich
     from: 4.1.0
     seen_in: [4.1.0]
-    where: {steps: [barrier_init*.waitall, barrier_init*.testall, bcast_init*.waitall, bcast_init*.testall, allreduce_init*.waitall, allreduce_init*.testall]}
+    where: {call: [waitall, testall], inactive: *persistent_collectives}
     kinds: [hang]
     reason: MPI_Waitall and MPI_Testall never end on a persistent collective that has not been started.
     reproducer: mpich_waitall_inactive_collective.c
@@ -1630,7 +1653,7 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
-    where: {steps: [barrier_init*.waitall, barrier_init*.testall, bcast_init*.waitall, bcast_init*.testall, allreduce_init*.waitall, allreduce_init*.testall]}
+    where: {call: [waitall, testall], inactive: *persistent_collectives}
     kinds: [hang]
     reason: MPI_Waitall and MPI_Testall never end on a persistent collective that has not been started.
     reproducer: mpich_waitall_inactive_collective.c
@@ -1639,7 +1662,9 @@ defects:
     library: mpich
     from: 4.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
-    where: {steps: [barrier_init*.start.testall, barrier_init*.start.peek.testall, bcast_init*.start.testall, bcast_init*.start.peek.testall, allreduce_init*.start.testall, allreduce_init*.start.peek.testall]}
+    where:
+      - {call: testall, running: *persistent_collectives}
+      - {call: testall, inactive: *persistent_collectives}
     kinds: [error_status]
     reason: MPI_Testall returns MPI_ERR_IN_STATUS for a persistent collective that has succeeded.
     reproducer: mpich_testall_persistent_collective.c
@@ -1648,7 +1673,9 @@ defects:
     library: mvapich
     from: 4.1.0
     seen_in: [4.1.0]
-    where: {steps: [barrier_init*.start.testall, barrier_init*.start.peek.testall, bcast_init*.start.testall, bcast_init*.start.peek.testall, allreduce_init*.start.testall, allreduce_init*.start.peek.testall]}
+    where:
+      - {call: testall, running: *persistent_collectives}
+      - {call: testall, inactive: *persistent_collectives}
     kinds: [error_status]
     reason: MPI_Testall returns MPI_ERR_IN_STATUS for a persistent collective that has succeeded.
     reproducer: mpich_testall_persistent_collective.c
@@ -1657,7 +1684,9 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
-    where: {steps: [barrier_init*.start.testall, barrier_init*.start.peek.testall, bcast_init*.start.testall, bcast_init*.start.peek.testall, allreduce_init*.start.testall, allreduce_init*.start.peek.testall]}
+    where:
+      - {call: testall, running: *persistent_collectives}
+      - {call: testall, inactive: *persistent_collectives}
     kinds: [error_status]
     reason: MPI_Testall returns MPI_ERR_IN_STATUS for a persistent collective that has succeeded.
     reproducer: mpich_testall_persistent_collective.c
@@ -1666,7 +1695,7 @@ defects:
     library: mpich
     from: 5.0.0
     seen_in: [5.0.0, 5.0.1, 5.0.2]
-    where: {steps: [inter_*.split_*.wait.free_*, inter_*.create_*.wait.free_*]}
+    where: {collective: allgather, via: inter, team: [inter* . split, inter* . create]}
     kinds: [hang]
     reason: An allgather hangs on an intercommunicator that a split or MPI_Comm_create has made from another.
     reproducer: mpich_split_inter_allgather.c
@@ -1676,7 +1705,7 @@ defects:
     from: 4.0.2
     fixed_in: 5.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1]
-    where: {steps: ["sub_t?_t?_d0", "sub_t?_t?_d0_d0"]}
+    where: {call: sub -d1}
     kinds: [error_status]
     reason: MPI_Cart_sub that keeps no axis gives a communicator to rank 0 alone.
     reproducer: mpich_cart_sub_no_axis.c
@@ -1685,7 +1714,7 @@ defects:
     library: mvapich
     from: 4.1.0
     seen_in: [4.1.0]
-    where: {steps: ["sub_t?_t?_d0", "sub_t?_t?_d0_d0"]}
+    where: {call: sub -d1}
     kinds: [error_status]
     reason: MPI_Cart_sub that keeps no axis gives a communicator to rank 0 alone.
     reproducer: mpich_cart_sub_no_axis.c
@@ -1694,7 +1723,7 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
-    where: {steps: ["sub_t?_t?_d0", "sub_t?_t?_d0_d0"]}
+    where: {call: sub -d1}
     kinds: [error_status]
     reason: MPI_Cart_sub that keeps no axis gives a communicator to rank 0 alone.
     reproducer: mpich_cart_sub_no_axis.c
@@ -1704,7 +1733,7 @@ defects:
     from: 4.0.2
     fixed_in: 5.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1]
-    where: {steps: ["*e0x0*e0x0*.*neighbor_alltoall*", "*e0x1*e0x1*.*neighbor_alltoall*", "*e2x0*e2x0*.*neighbor_alltoall*"]}
+    where: {call: "*neighbor_alltoall*", team: ["* e0x0*e0x0", "* e0x1*e0x1", "* e2x0*e2x0"]}
     kinds: [wrong_result]
     reason: Neighbour alltoalls deliver the blocks of a repeated edge in reverse order.
     reproducer: mpich_repeated_edges.c
@@ -1713,7 +1742,7 @@ defects:
     library: mvapich
     from: 4.1.0
     seen_in: [4.1.0]
-    where: {steps: ["*e0x0*e0x0*.*neighbor_alltoall*", "*e0x1*e0x1*.*neighbor_alltoall*", "*e2x0*e2x0*.*neighbor_alltoall*"]}
+    where: {call: "*neighbor_alltoall*", team: ["* e0x0*e0x0", "* e0x1*e0x1", "* e2x0*e2x0"]}
     kinds: [wrong_result]
     reason: Neighbour alltoalls deliver the blocks of a repeated edge in reverse order.
     reproducer: mpich_repeated_edges.c
@@ -1722,7 +1751,7 @@ defects:
     library: mvapich
     from: 4.1.0
     seen_in: [4.1.0]
-    where: {steps: [dist_graph_*_e*]}
+    where: {call: dist_graph e*}
     kinds: [hang]
     reason: MPI_Dist_graph_create hangs if any rank tells of an edge.
     reproducer: mvapich_dist_graph_hang.c
@@ -1731,7 +1760,7 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
-    where: {steps: [start_q1_on_*.start_q2.start_q1_on_*]}
+    where: {call: start q1 on, inactive: *persistent_collectives}
     kinds: [wrong_result, hang]
     reason: Persistent collectives are matched in the order of their starts, which may differ between ranks.
     reproducer: intelmpi_persistent_start_order.c
@@ -1740,7 +1769,231 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
-    where: {steps: [inter_*.split_t2_t1_rest, inter_*.split_t2_t1_evens_and_odds, inter_*.rounds.split_t2_t1_rest, inter_*.rounds.split_t2_t1_evens_and_odds]}
+    where: {call: [split rest, split evens_and_odds], team: inter*}
     kinds: [hang]
     reason: An intercommunicator hangs after a split that leaves some of its ranks out.
     reproducer: intelmpi_split_inter_hang.c
+
+  - id: openmpi_shared_split_inter
+    library: openmpi
+    from: 4.1.1
+    fixed_in: 5.0.0
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6]
+    where: {call: shared, team: inter*}
+    kinds: [crash]
+    reason: MPI_Comm_split_type crashes on an intercommunicator.
+    reproducer: openmpi_shared_split_inter.c
+    url: https://github.com/open-mpi/ompi/issues/11672
+
+  - id: openmpi_empty_reduce_null
+    library: openmpi
+    from: 4.1.1
+    fixed_in: 4.1.2
+    seen_in: [4.1.1]
+    where: {call: [reduce count0 nulls, ireduce count0 nulls]}
+    kinds: [error_status]
+    reason: A reduce of no elements refuses two null buffers.
+    reproducer: openmpi_empty_reduce_null.c
+    url: https://github.com/open-mpi/ompi/issues/9227
+
+  - id: openmpi_zero_size_type_in_arrays
+    library: openmpi
+    from: 4.1.1
+    fixed_in: 5.0.0
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6]
+    where: {call: [gatherv hollow*, scatterv hollow*, allgatherv hollow*]}
+    kinds: [wrong_result, error_status, hang]
+    reason: Collectives with arrays of counts skip a count of zero and not a type of size zero, and the stray message spoils the next call.
+    reproducer: openmpi_zero_size_type_in_arrays.c
+    url: https://github.com/open-mpi/ompi/issues/9644
+
+  - id: openmpi_persistent_bsend_stale
+    library: openmpi
+    from: 4.1.1
+    fixed_in: 5.0.11
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10]
+    where: {call: [bsend_init count???*]}
+    kinds: [wrong_result]
+    reason: A persistent buffered send of a long message does not read its data again when it is restarted.
+    reproducer: openmpi_persistent_bsend_stale.c
+    url: https://github.com/open-mpi/ompi/issues/12797
+
+  - id: openmpi_alltoallw_freed_communicator
+    library: openmpi
+    from: 4.1.1
+    fixed_in: 5.0.0
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6]
+    where: {call: free, running: i*alltoallw}
+    kinds: [crash]
+    reason: A nonblocking alltoallw crashes if its communicator is freed before it ends.
+    reproducer: openmpi_alltoallw_freed_communicator.c
+
+  - id: openmpi_persistent_neighbor_null_arrays
+    library: openmpi
+    from: 4.1.1
+    fixed_in: 5.0.5
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3]
+    where: {call: [neighbor_alltoallv_init nulls, neighbor_alltoallw_init nulls]}
+    kinds: [error_status]
+    reason: A persistent neighbour alltoallv or alltoallw refuses null for the arrays of a rank with no neighbour.
+    reproducer: openmpi_persistent_neighbor_null_arrays.c
+
+  - id: openmpi_dist_graph_race
+    library: openmpi
+    from: 4.1.1
+    fixed_in: 5.0.6
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5]
+    where: {call: dist_graph e*}
+    kinds: [hang]
+    reason: MPI_Dist_graph_create hangs now and then, while the ranks agree on a context id.
+    reproducer: openmpi_dist_graph_race.c
+
+  - id: mpich_unstarted_collective_request
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.2.1
+    seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2]
+    where: {call: [test, poll, peek, wait, waitany, waitsome, testany, testsome], inactive: *persistent_collectives}
+    kinds: [contract, hang]
+    reason: A persistent collective that has not been started does not count as done, so a wait for it never ends.
+    reproducer: mpich_unstarted_collective_request.c
+    url: https://github.com/pmodels/mpich/issues/6334
+
+  - id: mpich_waitany_persistent_collective
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.2.1
+    seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2]
+    where: {call: [waitany, waitsome, testany, testsome], running: *persistent_collectives}
+    kinds: [hang]
+    reason: A loop of MPI_Waitany or its relatives never ends on a persistent collective.
+    reproducer: mpich_waitany_persistent_collective.c
+
+  - id: mpich_split_inter_hang
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.2.1
+    seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2]
+    where: {call: [split rest, split evens_and_odds], team: inter*}
+    kinds: [hang]
+    reason: An intercommunicator hangs after a split that leaves some of its ranks out.
+    reproducer: intelmpi_split_inter_hang.c
+
+  - id: mpich_warm_reduce_far_apart
+    library: mpich
+    from: 4.1.1
+    fixed_in: 4.2.1
+    seen_in: [4.1.1, 4.1.2]
+    where: {collective: [reduce, allreduce], form: blocking, type: wide, op: user_sum, ranks: 2.., offset: 64Ki..}
+    kinds: [wrong_result, crash]
+    reason: A reduce on a warm communicator goes wrong, or crashes, if its elements lie far apart.
+    reproducer: mpich_warm_reduce_far_apart.c
+    url: https://github.com/pmodels/mpich/issues/6550
+
+  - id: mpich_shared_split_inter
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.1.1
+    seen_in: [4.0.2, 4.0.3]
+    where: {call: shared, team: inter*}
+    kinds: [crash]
+    reason: MPI_Comm_split_type crashes on an intercommunicator with groups of different sizes.
+    reproducer: mpich_shared_split_inter.c
+
+  - id: mpich_fortran_real_is_integer
+    library: mpich
+    from: 5.0.0
+    fixed_in: 5.0.2
+    seen_in: [5.0.0, 5.0.1]
+    where: {type: f_real, op: [sum, prod, max, min], ranks: 2..}
+    kinds: [wrong_result]
+    reason: A reduction treats the bits of MPI_REAL as an integer.
+    reproducer: mpich_fortran_real_is_integer.c
+    url: https://github.com/pmodels/mpich/issues/7911
+
+  - id: openmpi_waitall_failed_request
+    library: openmpi
+    from: 4.1.1
+    fixed_in: 5.0.0
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6]
+    where: {call: waitall, running: irecv truncated}
+    kinds: [hang]
+    reason: MPI_Waitall never returns if one of its requests has already failed, unless the thread level is single.
+    reproducer: openmpi_waitall_failed_request.c
+
+  - id: openmpi_ialltoallv_zero_size_type
+    library: openmpi
+    from: 4.1.1
+    fixed_in: 5.0.3
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2]
+    where: {call: [ialltoallv hollow*, alltoallv_init hollow*]}
+    kinds: [hang]
+    reason: A nonblocking alltoallv waits for elements of size zero that a count of zero never sends.
+    reproducer: openmpi_ialltoallv_zero_size_type.c
+
+  - id: openmpi_from_group_same_tag
+    library: openmpi
+    from: 5.0.0
+    fixed_in: 5.0.7
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6]
+    where: {call: [from_group, inter_from_groups], ranks: 3..}
+    kinds: [error_status, hang]
+    reason: Two groups that make communicators from the same string tag at one time get in the way of each other.
+    reproducer: openmpi_from_group_same_tag.c
+
+  - id: openmpi_from_group_no_progress
+    library: openmpi
+    from: 5.0.0
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where:
+      - {call: [from_group, inter_from_groups], running: "*"}
+      - {call: [from_group, inter_from_groups], elsewhere: "*"}
+    kinds: [hang]
+    reason: A rank in MPI_Comm_create_from_group moves no message, so a peer that is blocked in a send to it never arrives.
+    reproducer: openmpi_from_group_no_progress.c
+
+  - id: mpich_self_wildcard_takes_collective
+    library: mpich
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {running: "*recv* any_tag", ranks: 1, collective: [alltoall, alltoallv, alltoallw, neighbor_allgather, neighbor_allgatherv, neighbor_alltoall, neighbor_alltoallv, neighbor_alltoallw]}
+    kinds: [hang]
+    reason: On a communicator of one rank, a receive with MPI_ANY_TAG takes the message of a collective.
+    reproducer: mpich_self_wildcard_takes_collective.c
+
+  - id: mpich_truncated_derived_hang
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.1.1
+    seen_in: [4.0.2, 4.0.3]
+    where: {call: "*recv truncated vector"}
+    kinds: [hang]
+    reason: A long message that is truncated into a type with holes never completes.
+    reproducer: mpich_truncated_derived_hang.c
+
+  - id: mpich_ucx_wildcard_misses_message
+    library: mpich
+    from: 4.3.0
+    seen_in: [4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {transport: ucx, call: "*recv* any_source"}
+    kinds: [hang]
+    reason: Over UCX, a receive from any source does not find a message that has already arrived.
+    reproducer: mpich_ucx_wildcard_misses_message.c
+
+  - id: ucc_hybrid_alltoallv_displacement_overflow
+    library: ucc
+    from: 1.3.0
+    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
+    where: {collective: alltoallv, algorithm: hybrid, layout: sparse, offset: 512Mi..}
+    kinds: [crash, error_status]
+    reason: The hybrid alltoallv crashes or fails once a block lies several GiB into its buffer.
+    reproducer: ucc_hybrid_alltoallv_displacement_overflow.c
+
+  - id: mvapich_ucx_wildcard_misses_message
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {transport: ucx, call: "*recv* any_source"}
+    kinds: [hang]
+    reason: Over UCX, a receive from any source does not find a message that has already arrived.
+    reproducer: mpich_ucx_wildcard_misses_message.c

@@ -57,3 +57,14 @@ scenarios:
     matrix:
       - {collective: [bcast, reduce, allreduce], component: all, form: *forms, type: uint8, op: bxor, count: [1Gi, 1Gi+1, 2Gi-1]}
       - {collective: allgather, component: all, ranks: [2, 3], type: uint8, total: 2Gi-1}
+  algorithms:
+    kind: collective
+    profile: full
+    matrix: {collective: bcast, algorithm: all, tuning: [default, radix3], form: *forms, type: int32, bytes: 2Gi+1}
+  variants:
+    kind: collective
+    profile: full
+    matrix:
+      - {collective: reduce, world: 3, members: reversed, via: dup, root: last, op: max, bytes: 2Gi+1, in_place: true, late: true, repeat: 2}
+      - {collective: bcast, transport: [ucx, ofi, ob1, tcp], bytes: 2Gi+1}
+      - {collective: bcast, type: contiguous, flat: odd_ranks, bytes: 2Gi+1}

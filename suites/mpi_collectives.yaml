@@ -61,7 +61,6 @@ scenarios:
         layout: [packed, gaps, uneven]
   more_types:
     kind: collective
-    profile: full
     matrix:
       - {collective: all, ranks: 3, form: *forms, type: [nested, subarray, with_empty], op: user_compose, count: [1, 1023], flat: [none, odd_ranks]}
       - collective: [allreduce, reduce_scatter, scan, bcast]
@@ -73,7 +72,9 @@ scenarios:
       - {collective: all, via: dup, type: wide, op: user_sum, count: 2, offset: [64Ki, 4Mi], repeat: 12}
   subnormal:
     kind: collective
-    matrix: {collective: [allreduce, reduce, reduce_scatter, reduce_scatter_block, scan, exscan], form: *forms, type: [float32, float64], op: [sum, max], count: 131, data: subnormal}
+    matrix:
+      - {collective: [allreduce, reduce, reduce_scatter, reduce_scatter_block, scan, exscan], form: *forms, type: [float32, float64], op: [sum, max], count: 131, data: subnormal}
+      - {collective: [reduce, reduce_scatter], root: last, type: float64, count: 131, layout: uneven, data: subnormal}
   # A read past the source, or a write to it that is undone, shows only where the memory forbids it.
   sources:
     kind: collective
@@ -154,3 +155,33 @@ scenarios:
         layout: *layouts
         flat: [none, send, recv, odd_ranks]
         in_flight: [1, 3]
+  # The keys that meet in no other scenario.
+  crossed:
+    kind: collective
+    profile: full
+    matrix:
+      - {collective: all, world: 4, transport: [default, tcp, ofi], layout: [packed, gaps]}
+      - {collective: &displaced [allgatherv, alltoallv, gatherv, scatterv, neighbor_allgatherv], world: 4, transport: [default, tcp, ofi], layout: sparse, offset: 2Gi-1}
+      - {collective: all, world: 4, algorithm: all}
+      - {collective: *displaced, world: 4, algorithm: all, tuning: [default, radix3], layout: sparse, offset: 2Gi-1}
+      - {collective: [bcast, allreduce], world: 4, algorithm: all, tuning: radix3, transport: [default, tcp, ofi]}
+      - {collective: [allreduce, gatherv], world: 4, transport: [default, tcp, ofi], width: 64}
+      - {collective: bcast, world: 4, algorithm: all, tuning: radix3, width: 64}
+    pairs:
+      - ranks: [2, 3, 4]
+        members: [first, reversed]
+        via: [default, dup]
+        topology: [line, graph]
+        root: [0, last]
+        form: *forms
+        type: [int32, float64, contiguous]
+        op: [sum, max]
+        count: [33, 4099]
+        in_place: [false, true]
+        flat: [none, send]
+        data: [seeded, subnormal]
+        src: [host, heap]
+        dst: [host, heap]
+        in_flight: [1, 3]
+        repeat: [1, 4]
+        late: [false, true]

@@ -33,6 +33,12 @@ scenarios:
     kind: team_lifecycle
     profile: full
     matrix: {collective: allreduce, ranks: [2, 4], via: [dup, split, create, inter], form: nonblocking, teams: 300, count: 100, repeat: 3}
+  crossed:
+    kind: team_lifecycle
+    profile: full
+    matrix: {collective: [reduce, gatherv, neighbor_alltoall], world: 4, ranks: 3, transport: [default, tcp, ofi], members: reversed, via: split, teams: 3}
+    pairs:
+      - {topology: [line, graph], root: [0, last], type: [int32, float64, contiguous], op: [sum, max], layout: [packed, gaps], width: [32, 64], flat: [none, send]}
 ---
 format: 1
 suite: test_mpi_thread
@@ -40,7 +46,9 @@ api: mpi
 scenarios:
   level:
     kind: thread_level
-    matrix: {ranks: 2, thread_mode: [single, funneled, serialized, multiple]}
+    matrix:
+      - {ranks: 2, thread_mode: [single, funneled, serialized, multiple]}
+      - {ranks: 1, thread_mode: multiple}
   concurrent:
     kind: concurrent_teams
     matrix: {collective: [allreduce, alltoall, bcast], ranks: 2, via: dup, form: [blocking, nonblocking], teams: 3, count: [7, 30000], repeat: 10}

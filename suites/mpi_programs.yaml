@@ -13,28 +13,32 @@ anchors:
   forms: &forms ["{name} {words}", "i{name} {words} . wait", "{name}_init {words} . start . wait"]
   constructors: &constructors [dup t2, dup t2 with_info, idup t2, idup t2 with_info, split t2, split t2 reversed,
     split t2 evens and odds, split t2 rest, split t2 nobody, shared t2, create t2, create t2 reversed, create t2 evens and odds,
-    create t2 last, create t2 nobody, create_group t2 reversed, create_group t2 evens and odds, from_group t2 reversed,
-    from_group t2 evens and odds, inter t2 evens and odds, inter t2 last and m0, inter_from_groups t2 odds and evens, merge t2,
-    merge t2 flipped, cart t2, cart t2 d1 d2 periodic, sub t2 d1 d0, sub t2 d0 d1, sub t2 d0 d0, graph t2, graph t2 e0x1 e1x0,
+    create t2 last, create t2 nobody, create_group t2 reversed, create_group t2 evens and odds,
+    inter t2 evens and odds, inter t2 last and m0, merge t2, merge t2 flipped,
+    cart t2, cart t2 d1 d2 periodic, sub t2 d1 d0, sub t2 d0 d1, sub t2 d0 d0, graph t2, graph t2 e0x1 e1x0,
     dist_graph t2, dist_graph t2 e0x1 e1x1 e0x1, adjacent t2, adjacent t2 e1x0 e0x0]
+  from_groups: &from_groups [from_group t2 reversed, from_group t2 evens and odds, inter_from_groups t2 odds and evens]
   completions: &completions [wait, poll, peek . wait, test n30 . wait, waitall, waitany, waitsome, testall, testany, testsome]
 scenarios:
   teams:
     kind: program
-    profile: full
     matrix: {ranks: [2, 4]}
     with:
-      parent: [dup t1, split t1 evens and odds, inter t1 evens and odds, inter t1 rest and m0, cart t1 d2 d2, cart t1 d2 d1]
+      parent: &parents [dup t1, split t1 evens and odds, inter t1 evens and odds, inter t1 rest and m0, cart t1 d2 d2, cart t1 d2 d1]
       child: *constructors
-    steps:
+    steps: &nestings
       - "{child}"
       - "{child} self"
       - "{parent} . {child} t1 . wait . allreduce t2 . bcast t1"
       - "{parent} . {child} t1 . wait . free t1 . dup t3 t2 . allgather t3"
+  groups:
+    kind: program
+    matrix: {ranks: [2, 4]}
+    with: {parent: *parents, child: *from_groups}
+    steps: *nestings
   # Context ids are used again, and run out if they are not.
   churn:
     kind: program
-    profile: full
     matrix: {ranks: 3, repeat: 70}
     with:
       parent: [cart t1 d3 d1, inter t1 evens and odds]
@@ -43,7 +47,6 @@ scenarios:
   # A constructor is a collective like any other, so the same orders are legal.
   making:
     kind: program
-    profile: full
     matrix: {ranks: [2, 3]}
     with:
       parent: [dup t1, inter t1 evens and odds]
@@ -55,7 +58,6 @@ scenarios:
       - "{parent} . idup t2 t1 on evens . idup t3 . {between} . idup t2 t1 on odds . waitall"
   topologies:
     kind: program
-    profile: full
     matrix: {ranks: 3}
     with:
       make: [adjacent t1, adjacent t1 e0x1, adjacent t1 e0x1 e0x1 e2x1, adjacent t1 e0x0 e0x0 e1x2 e2x1, adjacent t1 e2x0 e1x0 e0x2 e2x0,
@@ -67,7 +69,6 @@ scenarios:
     steps: "{make} . {call}"
   overlap:
     kind: program
-    profile: full
     matrix: {ranks: 3}
     with:
       name: *all
@@ -80,7 +81,6 @@ scenarios:
       - cart t1 periodic . {name}_init t1 {size} q1 . allreduce_init t1 q2 . start q1 on evens . start q2 . start q1 on odds . waitall
   messages:
     kind: program
-    profile: full
     matrix: {ranks: 2}
     with:
       mode: [send, ssend, bsend, rsend]
@@ -111,6 +111,14 @@ scenarios:
         cart t1 periodic . irecv t1 from1 to0 q1 any_source any_tag . irecv t1 from0 to1 q2 any_source any_tag .
         {start} . wait q3 . meet . send t1 from1 to0 . send t1 from0 to1
       - cart t1 periodic . bsend t1 from0 to1 . bsend t1 from1 to0 tag1 . {call} . recv t1 from0 to1 . recv t1 from1 to0 tag1
+  # A library may take a short cut on one rank.
+  alone:
+    kind: program
+    matrix: {ranks: 1}
+    with:
+      name: *all
+      call: ["{name} t1 count3", "i{name} t1 q2 count3 . wait q2"]
+    steps: cart t1 periodic . irecv t1 from0 to0 q1 any_source any_tag . {call} . send t1 from0 to0
   # A nonblocking call returns whether or not the other ranks have come.
   immediate:
     kind: program
@@ -121,9 +129,21 @@ scenarios:
       - cart t1 periodic . i{name} t1 {size} on rest . ssend from1 to0 . recv from1 to0 . i{name} t1 {size} on m0
       - cart t1 periodic . {name}_init t1 {size} . start on m0 . meet . start on rest
       - idup t1 on m0 . meet . idup t1 on rest
+  # A send whose receive is posted must end, whichever call the receiver is blocked in.
+  progress:
+    kind: program
+    matrix: {ranks: 2}
+    with:
+      name: *all
+      child: *constructors
+      group: *from_groups
+      message: irecv from0 to1 count3 . delay on m0 . ssend from0 to1 count3
+    steps:
+      - cart t1 periodic . {message} . {name} t1 count3
+      - cart t1 d2 d1 . {message} . {child} t1
+      - "{message} . {group}"
   requests:
     kind: program
-    profile: full
     matrix: {ranks: 2}
     with:
       name: *all
@@ -139,16 +159,17 @@ scenarios:
       - iallreduce . irecv from0 to1 tag2 . isend from0 to1 tag2 . irecv from1 to0 any_tag count5000 . isend from1 to0 count5000 . {end}
   errors:
     kind: program
-    profile: full
     matrix: {ranks: 2}
     with:
       data: [count4, count100000, vector count300]
-      receive: ["recv from0 to1 {data} truncated", "irecv from0 to1 {data} truncated . wait on m1", "irecv from0 to1 {data} truncated . waitall on m1"]
-    steps: isend from0 to1 {data} . {receive} . allreduce
+      between: ["", barrier]
+      end: [wait, waitall]
+    steps:
+      - isend from0 to1 {data} . {between} . recv from0 to1 {data} truncated . allreduce
+      - irecv from0 to1 {data} truncated . meet . isend from0 to1 {data} . {between} . {end} on m1 . allreduce
   # Types, operations and communicators that are freed while in use.
   freed:
     kind: program
-    profile: full
     matrix: {ranks: 3}
     with: {name: *all, data: [vector user_compose count3, nested user_sum count3000]}
     steps:
@@ -158,7 +179,6 @@ scenarios:
       - dup t1 . irecv t1 from0 to1 nested count3000 freed . isend t1 from0 to1 nested count3000 freed . free t1 . dup t2
   arguments:
     kind: program
-    profile: full
     matrix: {ranks: [1, 3]}
     with:
       name: *names
@@ -169,11 +189,10 @@ scenarios:
   # What one rank says with no element, another may say with elements of size zero.
   empty_types:
     kind: program
-    profile: full
     matrix: {ranks: 3}
     with:
       name: *all
-      words: [t1 count0 hollow_send, t1 count0 hollow_recv, t1 count0 hollow_send hollow_recv]
+      words: [t1 count0 hollow_recv, t1 count0 hollow_send, t1 count0 hollow_send hollow_recv]
       call: *forms
     steps:
       - cart t1 periodic . {call} . {name} t1 count3
@@ -189,7 +208,19 @@ scenarios:
     steps: cart t1 periodic . rounds . {call} . gauge
   team_leaks:
     kind: program
-    profile: full
     matrix: {ranks: 2, repeat: 96}
     with: {child: *constructors}
     steps: cart t1 d2 d1 . rounds . {child} t1 . gauge
+  # Open MPI 5 asks its launcher in these calls, which takes up to a second each time.
+  group_leaks:
+    kind: program
+    profile: full
+    matrix: {ranks: 3, repeat: 64}
+    with: {child: *from_groups}
+    steps: rounds . {child} . gauge
+  transports:
+    kind: program
+    profile: full
+    matrix: {ranks: 3, transport: [ucx, ofi, ob1, tcp]}
+    with: {name: *names, mode: [isend, issend, ibsend], size: [count3, count20000]}
+    steps: dup t1 . {mode} t1 from0 to1 {size} . i{name} t1 {size} . allreduce {size} . recv t1 from0 to1 {size} any_source

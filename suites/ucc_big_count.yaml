@@ -38,3 +38,13 @@ scenarios:
     kind: collective
     profile: full
     matrix: {collective: [gather, allgather, scatterv, reduce_scatter], ranks: 4, type: uint8, op: bxor, count: [512Mi+1, 1Gi-1, 1Gi+1]}
+  algorithms:
+    kind: collective
+    profile: full
+    matrix: {collective: bcast, algorithm: all, tuning: [default, radix3], type: uint8, count: 2Gi+1}
+  variants:
+    kind: collective
+    profile: full
+    matrix:
+      - {collective: reduce, world: 3, members: reversed, via: ep_map, root: last, op: max, bytes: 2Gi+1, in_place: true, late: true, repeat: 2}
+      - {collective: bcast, job: threads, form: persistent, type: uint8, count: 2Gi+1, tagged: true, callback: true}

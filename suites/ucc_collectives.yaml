@@ -90,3 +90,32 @@ scenarios:
         data: [seeded, cancel]
         in_flight: [1, 3]
         late: [false, true]
+  # The keys that meet in no other scenario.
+  crossed:
+    kind: collective
+    profile: full
+    matrix:
+      - {collective: all, job: [process, threads], world: 4, layout: [packed, gaps]}
+      - {collective: &displaced [allgatherv, alltoallv, gatherv, scatterv], job: [process, threads], world: 4, layout: sparse, offset: 2Gi+1}
+      - {collective: all, world: 4, algorithm: all, tuning: [default, radix3]}
+      - {collective: *displaced, world: 4, algorithm: all, tuning: [default, radix3], layout: sparse, offset: 2Gi+1}
+      - {collective: bcast, job: threads, world: 4, algorithm: all, tuning: radix3}
+    pairs:
+      - ranks: [2, 3, 4]
+        members: [first, reversed]
+        via: [default, ep_map]
+        root: [0, last]
+        form: [blocking, persistent]
+        type: [int32, float64]
+        op: [sum, max]
+        count: [33, 4099]
+        in_place: [false, true]
+        width: [32, 64]
+        data: [seeded, subnormal]
+        src: [host, heap]
+        dst: [host, heap]
+        in_flight: [1, 3]
+        repeat: [1, 4]
+        late: [false, true]
+        tagged: [false, true]
+        callback: [false, true]

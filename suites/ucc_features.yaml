@@ -17,6 +17,10 @@ scenarios:
   tags:
     kind: active_set
     matrix: {collective: bcast, world: 8, ranks: [2, 3], start: 1, stride: 2, root: [0, last], form: [nonblocking, persistent], count: [5, 70000], in_flight: 3, tagged: true}
+  repeated:
+    kind: active_set
+    profile: full
+    matrix: {collective: bcast, world: 8, ranks: [2, 3], start: 1, stride: 2, type: [uint8, float64], count: [5, 70000], repeat: 4}
 ---
 format: 1
 suite: test_timeout
@@ -63,7 +67,7 @@ scenarios:
   handles:
     kind: one_sided
     profile: full
-    matrix: {collective: alltoall, ranks: [2, 5], type: [uint8, float64], count: [1, 70000], repeat: 3, handles: true}
+    matrix: {collective: alltoall, ranks: [2, 5], form: [blocking, nonblocking], type: [uint8, float64], count: [1, 70000], repeat: 3, handles: true}
   # Ranks fetch their blocks in place of sending them.
   gets:
     kind: one_sided

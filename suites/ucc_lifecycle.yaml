@@ -61,6 +61,10 @@ scenarios:
     kind: team_lifecycle
     profile: full
     matrix: {collective: allreduce, job: [process, threads], ranks: [2, 5], teams: 300, count: 100, via: [default, ep_map], repeat: 3}
+  crossed:
+    kind: team_lifecycle
+    profile: full
+    matrix: {collective: [reduce, gatherv], world: 4, ranks: 3, members: reversed, root: last, type: float64, op: max, count: 33, layout: [packed, gaps], width: 64, teams: 3}
 ---
 format: 1
 suite: test_thread

@@ -100,4 +100,6 @@ scenarios:
       src: [read_only, page_end]
   subnormal:
     kind: collective
-    matrix: {collective: [allreduce, reduce, reduce_scatter, reduce_scatterv], type: [float32, float64], op: [sum, max], count: 131, data: subnormal}
+    matrix:
+      - {collective: [allreduce, reduce, reduce_scatter, reduce_scatterv], type: [float32, float64], op: [sum, max], count: 131, data: subnormal}
+      - {collective: [reduce, reduce_scatterv], root: last, type: float64, count: 131, layout: uneven, width: 64, data: subnormal}

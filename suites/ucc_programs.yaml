@@ -60,3 +60,9 @@ scenarios:
     steps:
       - rounds . {call} count300 . gauge
       - rounds . team t1 . gauge
+  threads:
+    kind: program
+    profile: full
+    matrix: {ranks: 3, job: threads, repeat: 3}
+    with: {one: *collectives}
+    steps: i{one} . team t1 reversed . {one} t1 . allreduce count5000

@@ -26,6 +26,10 @@ scenarios:
     kind: transfer
     profile: full
     matrix: {transfer: tag, ranks: 2, transport: [knem, xpmem, rc, ud, dc], count: *sizes, late: [false, true], repeat: 2}
+  crossed:
+    kind: transfer
+    profile: full
+    matrix: {transfer: tag, ranks: 3, job: [process, threads], transport: [posix, tcp], count: *sizes, late: true, repeat: 2}
 ---
 format: 1
 suite: test_ucp_am

@@ -8,7 +8,9 @@ mod keyed;
 mod legal;
 mod model;
 mod notation;
+mod outline;
 mod simplify;
+mod situation;
 mod step;
 mod team;
 #[cfg(test)]
@@ -19,7 +21,9 @@ mod written;
 pub use generate::Generator;
 pub use legal::{Objection, normalise};
 pub use notation::check_notation;
+pub use outline::Outline;
 pub use simplify::simpler_programs;
+pub use situation::Situation;
 pub use step::{Quirk, Set, Step, TeamName, Verb};
 pub use team::Team;
 pub use walk::{Deed, Operation, Run, Walk};
@@ -85,20 +89,5 @@ impl Program {
         let mut walk = Walk::new(self, rank);
         self.lasting.iter().for_each(|step| drop(walk.take(step)));
         !self.lasting.is_empty() && walk.teams().any(|(name, team)| name == self.home && team.is_some())
-    }
-
-    /// The keys of each of its collectives, as those of a case that makes this call alone.
-    pub fn collectives(&self) -> Vec<Params> {
-        let mut all = indexmap::IndexSet::new();
-        for mut walk in (0..self.world).map(|rank| Walk::new(self, rank)) {
-            for deed in self.steps().flat_map(|step| walk.take(step).unwrap_or_default()) {
-                if let Deed::Prepare(operation) = deed
-                    && operation.step.verb == Verb::Collective
-                {
-                    all.insert(operation.step.params);
-                }
-            }
-        }
-        all.into_iter().collect()
     }
 }

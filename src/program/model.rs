@@ -178,6 +178,10 @@ fn check_messages(courses: &[Course]) -> Result<(), Fault> {
             if own.run.operation.step.verb == Verb::Rsend && receive.began >= own.began {
                 return Err((own.step, "a ready send needs a `meet` between its receive and itself".into()));
             }
+            // The call that starts it may report the error too, if the message is there by then.
+            if wanted.has(Quirk::Truncated) && !wanted.blocks() && receive.began >= own.began {
+                return Err((receive.step, "a truncated `irecv` needs a `meet` between itself and its send".into()));
+            }
             let could_come_first = |&(other_order, send): &(usize, &Post)| {
                 let Operation { step: sent, team: on, .. } = &*send.run.operation;
                 let fits = (on.identity, sent.to) == (team.identity, wanted.to)

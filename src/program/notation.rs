@@ -7,6 +7,7 @@ use std::fmt::{self, Display, Formatter};
 use std::sync::LazyLock;
 
 use strum::VariantArray;
+use wildmatch::WildMatch;
 
 use super::step::{Choice, Quirk, Set, Step, TeamName, Verb};
 use crate::case::*;
@@ -34,7 +35,7 @@ enum Word {
     And,
 }
 
-fn spell_verb(verb: Verb, params: &Params) -> String {
+pub(super) fn spell_verb(verb: Verb, params: &Params) -> String {
     let name = if verb == Verb::Collective { params.collective.to_string() } else { verb.to_string() };
     match params.form {
         Form::Blocking => name,
@@ -83,6 +84,12 @@ fn take<'t, T>(table: &'t HashMap<String, T>, parts: &mut &[&str]) -> Option<&'t
 fn unknown<T>(part: &str, table: &HashMap<String, T>) -> String {
     let nearest = suggest(part, table.keys().map(String::as_str));
     format!("`{part}` is unknown{}", if nearest.ends_with('?') { format!("; {nearest}") } else { String::new() })
+}
+
+/// `pattern`, if some verb fits it.
+pub(super) fn verbs_like(pattern: &str) -> Result<WildMatch, String> {
+    let matcher = WildMatch::new(pattern);
+    VERBS.keys().any(|verb| matcher.matches(verb)).then_some(matcher).ok_or_else(|| unknown(pattern, &VERBS))
 }
 
 pub fn parse(text: &str) -> Result<Vec<Step>, String> {

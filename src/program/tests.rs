@@ -44,6 +44,7 @@ fn an_illegal_program_is_refused_with_its_step_and_the_reason() {
         "barrier_init q1 . start q1 . start q1",
         "barrier_init q1 . start q1 . release q1",
         "irecv from0 to1 . rsend from0 to1",
+        "isend from0 to1 count2 . irecv from0 to1 count2 truncated",
         "irecv from0 to1 any_source . irecv from1 to1 . isend from0 to1 . isend from1 to1",
         "isend from0 to1 tag1 . isend from0 to1 tag2 . recv from0 to1 tag2 any_tag . recv from0 to1 tag1",
         "inter t1 m0 and m1 . scan t1",

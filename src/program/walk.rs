@@ -97,6 +97,11 @@ impl<'p> Walk<'p> {
         self.requests.iter().map(|(number, request)| (*number, request.running.is_some()))
     }
 
+    /// Those of its requests, each with whether it is running.
+    pub(super) fn operations(&self) -> impl Iterator<Item = (&Operation, bool)> {
+        self.requests.values().map(|request| (&*request.operation, request.running.is_some()))
+    }
+
     /// How often `what` has been counted before.
     fn count(&mut self, what: impl Hash) -> u32 {
         let counter = self.counters.entry(digest(what)).or_default();

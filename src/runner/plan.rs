@@ -9,7 +9,7 @@ use crate::case::*;
 use crate::evidence::{Parts, Skip};
 use crate::product::{self, Transport};
 use crate::protocol::Purpose;
-use crate::suite::collectives_of;
+use crate::suite::calls_of;
 use crate::verdict::{Quarantine, Subject};
 
 /// All that sets one job apart from another.
@@ -58,7 +58,7 @@ impl JobSpec {
         let lacks = |case: &Case| {
             findings.facts.get(&api).and_then(|it| (it.product.lacks)(it.version, case.kind(), &case.params))
         };
-        if let Some(reason) = lacks(case).or_else(|| collectives_of(case).iter().find_map(lacks)) {
+        if let Some(reason) = lacks(case).or_else(|| calls_of(case).iter().find_map(|it| lacks(&it.0))) {
             return Err(reason);
         }
         if matches!(kind, Kind::LibConfig | Kind::ContextConfig)

@@ -11,7 +11,6 @@ use crate::program::{Generator, normalise};
 pub const SCENARIO: &str = "explore";
 /// Cases that share one job, so that starting it is a small part of the time.
 const BATCH: usize = 400;
-const PROGRAMS_PER_BATCH: usize = 100;
 const DRAWS_PER_BATCH: usize = 40_000;
 
 pub struct Explorer<'a> {
@@ -75,8 +74,8 @@ impl<'a> Explorer<'a> {
             return Vec::new();
         };
         let ranks = self.pick(&[1, 2, 2, 3, 3, 4, 4, 5, 6]);
-        let cases = (0..PROGRAMS_PER_BATCH)
-            .map(|_| Case { scenario: Arc::clone(&scenario), params: self.generator.draw(api, ranks) });
+        let cases =
+            (0..BATCH).map(|_| Case { scenario: Arc::clone(&scenario), params: self.generator.draw(api, ranks) });
         cases.filter(|case| self.selection.admits(case)).collect()
     }
 

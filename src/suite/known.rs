@@ -10,7 +10,7 @@ use wildmatch::WildMatch;
 
 use super::pattern::Pattern;
 use super::yaml::{self, Format, List, Parsed, Word};
-use super::{Suites, collectives_of, file, is_of_programs};
+use super::{Suites, calls_of, file, is_of_programs};
 use crate::case::{Case, FailureKind, Label, Version, suggest};
 use crate::product;
 
@@ -94,19 +94,19 @@ impl Defect {
             && self.fixed_in.as_ref().is_none_or(|fix| version < fix.0)
     }
 
-    /// Those of `defects` that cover `case`, or one of the collectives of its program.
+    /// Those of `defects` that cover `case`, or one of the calls of its program.
     pub fn covering<'d>(defects: impl IntoIterator<Item = &'d Defect>, case: &Case) -> Vec<&'d Defect> {
         let name = LazyCell::new(|| case.to_string());
         let named =
             |patterns: &[String], name: &str| patterns.is_empty() || patterns.iter().any(|it| is_named(it, name));
-        let parts = collectives_of(case);
-        let describes = |it: &Defect, case: &Case| {
-            (it.patterns.is_empty() || it.patterns.iter().any(|pattern| pattern.matches(case)))
+        let calls = calls_of(case);
+        let describes = |it: &Defect, case: &Case, call| {
+            (it.patterns.is_empty() || it.patterns.iter().any(|pattern| pattern.matches(case, call)))
                 && named(&it.suite, &case.scenario.suite)
                 && named(&it.scenario, &case.scenario.name)
         };
         let covers = |it: &&Defect| {
-            (describes(it, case) || parts.iter().any(|part| describes(it, part)))
+            (describes(it, case, None) || calls.iter().any(|(case, call)| describes(it, case, Some(call))))
                 && (it.cases.is_empty() || it.cases.binary_search(&name).is_ok())
         };
         defects.into_iter().filter(covers).collect()

@@ -79,6 +79,8 @@ fn an_entry_that_would_cover_all_or_nothing_is_refused_with_its_cause() {
         ("suite: test_bcast; kinds: []", "an empty list would narrow nothing"),
         ("suite: test_bcast; cases:", "line 7"),
         ("suite: test_bcast; where:", "line 7"),
+        ("where: {call: alreduce}", "did you mean `allreduce`?"),
+        ("where: {team: dup .. split}", "an empty step"),
         ("where: {ranks: []}", "has no value"),
         ("where: {count: 16Ki..1}", "put the smaller number first"),
         ("where: {count: [1,024]}", "without a comma"),
@@ -114,16 +116,27 @@ fn a_name_that_stands_for_nothing_is_told() {
 }
 
 #[test]
-fn a_program_is_covered_by_its_steps_or_by_one_of_its_collectives() {
-    let suites = Suites::load(&[]).unwrap();
-    let case =
-        suites.case("test_mpi_program.any/ranks=3/steps=split_t1_last.iallgatherv_t1_gaps.test_n9.barrier").unwrap();
+fn a_program_is_covered_by_one_of_its_calls() {
+    let steps =
+        "dup_t2.split_t1_t2_last.iallgatherv_t1_q1_gaps.bcast_init_q2_count10.test_q1_n9.barrier.free_t1.waitall";
+    let case = SUITES.case(&format!("test_mpi_program.any/ranks=3/steps={steps}")).unwrap();
+    let rows = [
+        (
+            "suite: test_mpi_allgatherv; where: {ranks: 1, layout: gaps}",
+            "suite: test_mpi_allgatherv; where: {ranks: 3}",
+        ),
+        ("where: {call: BCAST_INIT count10 q2}", "where: {call: bcast_init count1}"),
+        ("where: {call: '*bcast*', count: 10}", "where: {call: bcast}"),
+        ("where: {call: split -rest}", "where: {call: split -last}"),
+        ("where: {call: i*, team: dup . split last}", "where: {call: i*, team: split . dup}"),
+        ("where: {call: split, team: dup}", "where: {call: barrier, team: dup}"),
+        ("where: {call: free, running: iallgather*}", "where: {call: barrier, running: iallgather*}"),
+        ("where: {call: waitall, inactive: '*_init'}", "where: {call: test, inactive: '*_init'}"),
+        ("where: {call: test, running: iallgatherv}", "where: {running: '*_init'}"),
+        ("where: {call: barrier, elsewhere: iallgatherv}", "where: {call: free, elsewhere: iallgatherv}"),
+    ];
     let covers = |fields: &str| !Defect::covering(&entry(fields).unwrap().defects, &case).is_empty();
-    assert!(
-        covers("where: {steps: i* . test*}") && covers("suite: test_mpi_allgatherv; where: {ranks: 1, layout: gaps}")
-    );
-    assert!(!covers("where: {steps: split*.test*}") && !covers("where: {steps: split*barrier}"));
-    assert!(!covers("suite: test_mpi_allgatherv; where: {ranks: 3}"));
+    rows.iter().for_each(|(inside, outside)| assert!(covers(inside) && !covers(outside), "{inside}"));
 }
 
 #[test]

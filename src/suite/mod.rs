@@ -5,6 +5,8 @@ mod expand;
 mod explore;
 mod file;
 mod filter;
+#[cfg(test)]
+mod gap_tests;
 mod known;
 mod matrix;
 mod pattern;
@@ -26,7 +28,7 @@ pub use select::{Condition, Selection, Shard};
 pub use yaml::MAX_FILE_MIB;
 
 use crate::case::{Api, Case, Field, Key, Kind, Params, Scenario, suggest};
-use crate::program::{Program, normalise};
+use crate::program::{Program, Situation, Verb, normalise};
 use file::Definition;
 
 macro_rules! embed {
@@ -157,14 +159,18 @@ fn prefix(api: Api) -> &'static str {
     if api == Api::Mpi { "test_mpi_" } else { "test_" }
 }
 
-/// Each collective of a program, as a case that makes this call alone. Any other case has none.
-pub fn collectives_of(case: &Case) -> Vec<Case> {
-    let Params { job, transport, steps, repeat, .. } = case.params;
+/// Each call of a program, with a case that has its keys: for a collective, one that makes this call alone.
+pub fn calls_of(case: &Case) -> Vec<(Case, Situation)> {
+    let Params { job, transport, repeat, .. } = case.params;
     let program =
         (case.kind() == Kind::Program).then(|| Program::of(case.api(), case.kind(), &case.params).ok()).flatten();
     let alone = |params: Params| {
         let scenario = unlisted(&format!("{}{}", prefix(case.api()), params.collective), &case.scenario.name)?;
-        Some(Case { scenario, params: Params { job, transport, steps, repeat, ..params } })
+        Some(Case { scenario, params: Params { job, transport, repeat, ..params } })
     };
-    program.iter().flat_map(Program::collectives).filter_map(alone).collect()
+    let with_case = |it: Situation| {
+        let own = (it.call.verb == Verb::Collective).then(|| alone(it.call.params)).flatten();
+        (own.unwrap_or_else(|| case.clone()), it)
+    };
+    program.iter().flat_map(Program::situations).map(with_case).collect()
 }

@@ -5,24 +5,26 @@ use std::ops::RangeInclusive;
 
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use wildmatch::WildMatch;
 
 use super::matrix::refuse_digit_group;
 use super::yaml::{OneOrMany, Parsed};
 use crate::case::{Case, Field, Key, Params, Value, parse_size};
+use crate::program::{Outline, Situation, Step};
 
-/// A key, or `bytes`, the size of a block.
 #[derive(Clone, Copy)]
 enum Subject {
     Key(Key),
+    /// The size of a block.
     Bytes,
+    /// A field of a call's [`Situation`].
+    Steps(fn(&Situation) -> &[Step]),
 }
 
 enum Allowed {
     Value(Value),
     Range(RangeInclusive<i64>),
-    /// Steps that follow each other somewhere in a program.
-    Steps(Vec<WildMatch>),
+    /// Steps in this order, with any others between them.
+    Steps(Vec<Outline>),
 }
 
 #[derive(Default)]
@@ -30,21 +32,22 @@ pub struct Pattern(Vec<(Subject, Vec<Allowed>)>);
 
 impl Pattern {
     /// A key that means nothing for the case matches nothing, not even its default.
-    pub fn matches(&self, case: &Case) -> bool {
+    pub fn matches(&self, case: &Case, call: Option<&Situation>) -> bool {
         self.0.iter().all(|(subject, allowed)| {
-            let value = match *subject {
-                // A collective of a program has its steps too.
-                Subject::Key(Key::Steps) => case.params.steps.0.is_set().then(|| case.params.steps.value()),
-                Subject::Key(key) => case.value(key),
+            let (value, steps) = match *subject {
+                Subject::Key(key) => (case.value(key), None),
                 Subject::Bytes => {
-                    case.value(Key::Count).map(|_| (case.params.count * case.params.element.size() as u64).value())
+                    let bytes = case.params.count * case.params.element.size() as u64;
+                    (case.value(Key::Count).map(|_| bytes.value()), None)
                 }
+                Subject::Steps(of) => (None, call.map(of)),
             };
             allowed.iter().any(|allowed| match (allowed, value) {
                 (Allowed::Range(range), Some(Value::Number(number))) => range.contains(&number),
-                (Allowed::Steps(patterns), Some(Value::Word(steps))) => Vec::from_iter(steps.split('.'))
-                    .windows(patterns.len())
-                    .any(|run| patterns.iter().zip(run).all(|(pattern, step)| pattern.matches(step))),
+                (Allowed::Steps(outlines), _) => {
+                    let mut rest = steps.unwrap_or_default().iter();
+                    outlines.iter().all(|outline| rest.any(|step| outline.fits(step)))
+                }
                 (Allowed::Value(wanted), _) => Some(*wanted) == value,
                 _ => false,
             })
@@ -53,19 +56,16 @@ impl Pattern {
 }
 
 fn read_allowed(subject: Subject, text: &str) -> Result<Allowed, String> {
-    if let Subject::Key(Key::Steps) = subject {
-        let steps = text.split('.').map(|step| Vec::from_iter(step.split_whitespace()).join("_").to_ascii_lowercase());
-        let steps = Vec::from_iter(steps);
-        if steps.iter().any(String::is_empty) {
-            return Err(format!("`{text}` has an empty step, and so would match nothing"));
-        }
-        return Ok(Allowed::Steps(steps.iter().map(|step| WildMatch::new(step)).collect()));
-    }
+    let key = match subject {
+        Subject::Steps(_) => return text.split('.').map(str::parse).collect::<Result<_, _>>().map(Allowed::Steps),
+        Subject::Bytes => None,
+        Subject::Key(key) => Some(key),
+    };
     let read = |text: &str| {
         refuse_digit_group(text)?;
-        match subject {
-            Subject::Bytes => parse_size(text).map(Field::value),
-            Subject::Key(key) => {
+        match key {
+            None => parse_size(text).map(Field::value),
+            Some(key) => {
                 let mut holder = Params::DEFAULT;
                 holder.set(key, text).map(|()| holder.get(key))
             }
@@ -102,6 +102,11 @@ impl<'de> Visitor<'de> for Pattern {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Pattern, A::Error> {
         let read_subject = |text: &str| match text {
             "bytes" => Ok(Subject::Bytes),
+            "call" => Ok(Subject::Steps(|it| std::slice::from_ref(&it.call))),
+            "team" => Ok(Subject::Steps(|it| &it.lineage)),
+            "running" => Ok(Subject::Steps(|it| &it.running)),
+            "inactive" => Ok(Subject::Steps(|it| &it.inactive)),
+            "elsewhere" => Ok(Subject::Steps(|it| &it.elsewhere)),
             key => Key::read(key).map(Subject::Key).map_err(|problem| format!("the key {problem}")),
         };
         while let Some(subject) = map.next_key_seed(Parsed(&read_subject))? {

@@ -129,11 +129,20 @@ mod slow {
             ("mpich-4.1.1", "mpich-4.1.2", "test_mpi_reduce.basic/ranks=2/root=1/type=int32/*/in_place=true"),
             ("mpich-4.1.2", "mpich-4.3.2", "test_mpi_gather.basic/ranks=2/form=persistent/*"),
             ("ucc-1.4.4", "reference", "test_allreduce.basic/ranks=4/*/data=cancel"),
+            ("reference", "mpich-5.0.2", "*.making/ranks=2/steps=dup_t1.idup_t2_t1.test_n1000_on_m0.ibcast_t1.*"),
+            ("openmpi-4.1.6", "openmpi-5.0.0", "*.teams/ranks=2/steps=inter_t1_evens_and_odds.shared_*"),
+            ("reference", "mpich-5.0.2", "*.topologies/*=adjacent_t1_e0x1.neighbor_alltoall_t1_count3_nulls"),
+            ("openmpi-4.1.1", "openmpi-4.1.2", "*.arguments/*.reduce_t1_count0_nulls"),
+            ("mpich-4.1.2", "mpich-4.2.1", "*.requests/*.allreduce_init_t1.test.wait.*"),
+            ("mpich-5.0.1", "mpich-5.0.2", "test_mpi_allreduce.more_types/*/type=f_real/op=sum/*"),
+            ("openmpi-4.1.6", "openmpi-5.0.0", "*.empty_types/*.gatherv_t1_count0_hollow_send.*"),
+            ("openmpi-5.0.10", "reference", "*.messages/*=bsend_init_from0_to1_count100000.*"),
+            ("mpich-4.1.2", "mpich-4.2.1", "test_mpi_reduce.more_types/*/type=wide/*"),
         ];
         for (broken, fixed, filter) in fixes {
             assert!(
                 !run(&mut on(broken, &["--strict", "--timeout=2", "--filter", filter])).with("fail").is_empty(),
-                "{broken}"
+                "{broken}: {filter}"
             );
             finish(&mut on(fixed, &["--strict", "--filter", filter])).expect(0, &[]);
         }

@@ -5,8 +5,8 @@ use std::path::Path;
 use crate::harness::*;
 use crate::reproducers::{Ending, execute};
 
-/// The calls of start-up and of waiting for other ranks, which are no part of a case.
-const UNTRACED: [&str; 6] = ["Init", "Finalize", "Iprobe", "Get_library", "Get_version", "errhandler"];
+/// The calls of probing and of waiting for other ranks, which are no part of a case.
+const UNTRACED: [&str; 6] = ["Initialized", "Finalize", "Iprobe", "Get_library", "Get_version", "errhandler"];
 
 /// C that stands in front of each function of mpi.h, and writes its name and its `int` arguments to a file in `folder`.
 fn tracer(folder: &Path) -> String {
