@@ -188,8 +188,8 @@ defects:
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     where:
-      - {collective: reduce, ranks: 3.., type: [lower_bound, negative_bound], form: [nonblocking, persistent], op: user_sum, count: 1..}
-      - {collective: reduce, ranks: 2, in_place: true, type: [lower_bound, negative_bound], form: [nonblocking, persistent], op: user_sum, count: 1..}
+      - {collective: reduce, ranks: 3.., type: [lower_bound, negative_bound, subarray], form: [nonblocking, persistent], op: user_sum, count: 1..}
+      - {collective: reduce, ranks: 2, in_place: true, type: [lower_bound, negative_bound, subarray], form: [nonblocking, persistent], op: user_sum, count: 1..}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: The nonblocking chain and Rabenseifner reduce ignore a type's lower bound in their scratch buffer.
     workaround: OMPI_MCA_coll_libnbc_ireduce_algorithm=binomial
@@ -400,7 +400,7 @@ defects:
     seen_in: [4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
     suite: [test_mpi_reduce, test_mpi_allreduce]
     where:
-      - {collective: reduce, type: [lower_bound, negative_bound], op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: default}
+      - {collective: reduce, type: [lower_bound, negative_bound, subarray], op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: default}
       - {collective: allreduce, type: lower_bound, op: user_sum, form: blocking, ranks: 2.., count: 256.., algorithm: default}
       - {collective: allreduce, type: negative_bound, op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: default}
       - {type: [lower_bound, negative_bound], op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: release_gather}
@@ -415,11 +415,12 @@ defects:
     seen_in: [4.0.2, 5.0.0, 5.0.1, 5.0.2]
     suite: [test_mpi_gather, test_mpi_allgather]
     where:
-      - {collective: gather, type: double_int, count: 2049.., ranks: 4..}
       - {collective: gather, type: double_int, count: 257.., ranks: 7..}
       - {collective: allgather, type: double_int, count: 513.., ranks: 12.., via: inter}
+      - {collective: gather, type: [double_int, short_int, long_int, float128_complex], bytes: 8000.., ranks: 4..}
+      - {collective: gather, type: [short_int, long_int, float128_complex], bytes: 3Ki.., ranks: 7..}
     kinds: [wrong_result, error_status]
-    reason: A large gather of MPI_DOUBLE_INT loses elements, or calls its type invalid.
+    reason: A large gather of a pair type, or of long double complex, loses elements or calls its type invalid.
     workaround: MPIR_CVAR_GATHER_VSMALL_MSG_SIZE=2147483647
     reproducer: mpich_gather_pair_type.c
 
@@ -617,7 +618,7 @@ defects:
     from: 4.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
     where:
-      - {collective: [allgather, allgatherv, alltoall], algorithm: tsp_ring, type: [lower_bound, negative_bound]}
+      - {collective: [allgather, allgatherv, alltoall], algorithm: tsp_ring, type: [lower_bound, negative_bound, absolute]}
       - {collective: alltoall, algorithm: tsp_scattered, type: [lower_bound, negative_bound]}
       - {collective: [alltoallv, alltoallw], algorithm: tsp_inplace, type: [lower_bound, negative_bound]}
       - {collective: [gather, scatter], algorithm: tsp_tree, type: [lower_bound, negative_bound]}
@@ -679,7 +680,7 @@ defects:
     library: mpich
     from: 4.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
-    where: {collective: alltoall, algorithm: tsp_ring, flat: [send, recv], in_place: false, type: [vector, padded, lower_bound, negative_bound], count: 1..}
+    where: {collective: alltoall, algorithm: tsp_ring, flat: [send, recv], in_place: false, type: [vector, padded, lower_bound, negative_bound, indexed, nested, with_empty], count: 1..}
     kinds: [wrong_result, out_of_bounds]
     reason: The tsp_ring alltoall misplaces blocks when its send and receive types differ in extent.
     reproducer: mpich_ring_alltoall_mixes_types.c
@@ -770,6 +771,7 @@ defects:
       - {collective: bcast, via: inter, form: [nonblocking, persistent], count: 1.., root: 2..}
       - {collective: bcast, via: inter, algorithm: nb, count: 1.., root: 1, ranks: 4..}
       - {collective: bcast, via: inter, algorithm: nb, count: 1.., root: 2..}
+      - {call: [ibcast, bcast_init], via: inter, count: 1.., root: 1, type: *derived}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: A nonblocking bcast on an intercommunicator spreads the data from the rank with the root's number, and not from rank 0, which has it.
     reproducer: mpich_inter_ibcast.c
@@ -780,7 +782,7 @@ defects:
     seen_in: [4.1.0]
     suite: [test_mpi_reduce, test_mpi_allreduce]
     where:
-      - {collective: reduce, type: [lower_bound, negative_bound], op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: default}
+      - {collective: reduce, type: [lower_bound, negative_bound, subarray], op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: default}
       - {collective: allreduce, type: lower_bound, op: user_sum, form: blocking, ranks: 2.., count: 256.., algorithm: default}
       - {collective: allreduce, type: negative_bound, op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: default}
       - {type: [lower_bound, negative_bound], op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: release_gather}
@@ -1507,10 +1509,11 @@ defects:
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     where:
-      - {call: free, running: [ibarrier, i*scan, i*reduce*, ialltoall* in_place]}
+      - {call: free, running: [ibarrier, i*scan, i*reduce*, ialltoall* in_place, idup]}
       - {call: free, running: *persistent_collectives}
       - {call: free, running: [ibcast, iallgather*], ranks: 4..}
-    kinds: [crash]
+      - {call: free, running: ialltoallv, ranks: 1}
+    kinds: [crash, hang]
     reason: A nonblocking collective of several rounds crashes if its communicator is freed before it ends.
     reproducer: openmpi_freed_communicator.c
 
@@ -1521,7 +1524,8 @@ defects:
     where:
       - {call: "*_init freed", type: *derived}
       - {call: "*alltoallw_init freed"}
-    kinds: [crash, hang, error_status]
+      - {call: "*_init freed hollow*", form: persistent}
+    kinds: [crash, hang, error_status, wrong_result, out_of_bounds]
     reason: A persistent collective crashes if its type is freed while the request lives.
     reproducer: openmpi_persistent_freed_type.c
 
@@ -1542,7 +1546,7 @@ defects:
       - {running: idup, form: [blocking, nonblocking, persistent]}
       - {running: idup, call: ["*dup", split, shared, create, inter, merge, cart, sub, "*graph", adjacent]}
       - {call: idup, elsewhere: idup}
-    kinds: [crash, hang, error_status]
+    kinds: [crash, hang, error_status, wrong_result, out_of_bounds]
     reason: MPI_Comm_idup starts collectives of its own as it goes, which cross those that the program starts on the parent.
     reproducer: openmpi_idup_order.c
 
@@ -1997,3 +2001,22 @@ defects:
     kinds: [hang]
     reason: Over UCX, a receive from any source does not find a message that has already arrived.
     reproducer: mpich_ucx_wildcard_misses_message.c
+
+  - id: openmpi_adjacent_keeps_parent_topology
+    library: openmpi
+    from: 5.0.0
+    fixed_in: 6.0.0
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    where: {collective: [neighbor_allgather, neighbor_allgatherv, neighbor_alltoall, neighbor_alltoallv, neighbor_alltoallw], team: [cart . adjacent, "*graph . adjacent", adjacent . adjacent]}
+    kinds: [crash, wrong_result, error_status, out_of_bounds, hang]
+    reason: Neighbour collectives go wrong on a graph that MPI_Dist_graph_create_adjacent has made from a communicator with a topology.
+    reproducer: openmpi_adjacent_keeps_parent_topology.c
+
+  - id: openmpi_create_group_meets_wildcard
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {call: create_group, running: "*recv* any_tag"}
+    kinds: [hang, wrong_result, error_status, contract]
+    reason: MPI_Comm_create_group sends on the tags of the program, where a receive with MPI_ANY_TAG takes its message.
+    reproducer: openmpi_create_group_meets_wildcard.c

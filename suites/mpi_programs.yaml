@@ -62,7 +62,8 @@ scenarios:
     with:
       make: [adjacent t1, adjacent t1 e0x1, adjacent t1 e0x1 e0x1 e2x1, adjacent t1 e0x0 e0x0 e1x2 e2x1, adjacent t1 e2x0 e1x0 e0x2 e2x0,
         dist_graph t1 e0x1, dist_graph t1 e0x1 e0x1 e2x2, graph t1, graph t1 e0x1 e1x0 e0x1 e1x0 e2x2, cart t1 d1 periodic,
-        cart t1 d2 d1 periodic, cart t1 d1 d3 d1, cart t2 d3 . sub t1 t2 d0, cart t2 periodic . dup t1 t2]
+        cart t1 d2 d1 periodic, cart t1 d1 d3 d1, cart t2 d3 . sub t1 t2 d0, cart t2 periodic . dup t1 t2,
+        cart t2 . adjacent t1 t2 e0x1 e1x2 e2x0, adjacent t2 e0x1 . cart t1 t2 periodic]
       name: *neighbours
       words: [t1 count3 uneven, t1 count3 nulls]
       call: *forms
@@ -97,7 +98,7 @@ scenarios:
       # Messages do not overtake each other.
       - irecv from0 to1 {data} {wild} . irecv from0 to1 count7 {wild} . meet . i{mode} from0 to1 {data} . send from0 to1 count7
       - "{mode}_init from0 to1 {data} . recv_init from0 to1 {data} {wild} . {round} . {round} . {round} . {round}"
-  # No collective may send, or take, a message that a program can see.
+  # No constructor and no collective may send, or take, a message that a program can see.
   separation:
     kind: program
     matrix: {ranks: 3}
@@ -105,12 +106,14 @@ scenarios:
       name: *all
       words: [t1 count3]
       call: *forms
+      child: *constructors
       start: ["{name} {words}", "i{name} {words} q3", "{name}_init {words} q3 . start q3"]
     steps:
       - >-
         cart t1 periodic . irecv t1 from1 to0 q1 any_source any_tag . irecv t1 from0 to1 q2 any_source any_tag .
         {start} . wait q3 . meet . send t1 from1 to0 . send t1 from0 to1
       - cart t1 periodic . bsend t1 from0 to1 . bsend t1 from1 to0 tag1 . {call} . recv t1 from0 to1 . recv t1 from1 to0 tag1
+      - cart t1 d3 d1 . irecv t1 from0 to1 any_source any_tag . {child} t1 . meet . send t1 from0 to1
   # A library may take a short cut on one rank.
   alone:
     kind: program
