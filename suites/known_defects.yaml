@@ -1845,8 +1845,8 @@ defects:
   - id: openmpi_dist_graph_race
     library: openmpi
     from: 4.1.1
-    fixed_in: 5.0.6
-    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5]
+    fixed_in: 5.0.11
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10]
     where: {call: dist_graph e*}
     kinds: [hang]
     reason: MPI_Dist_graph_create hangs now and then, while the ranks agree on a context id.
@@ -1940,7 +1940,7 @@ defects:
     from: 5.0.0
     fixed_in: 5.0.7
     seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6]
-    where: {call: [from_group, inter_from_groups], ranks: 3..}
+    where: {call: [from_group, inter_from_groups], ranks: 2..}
     kinds: [error_status, hang]
     reason: Two groups that make communicators from the same string tag at one time get in the way of each other.
     reproducer: openmpi_from_group_same_tag.c
@@ -1958,8 +1958,8 @@ defects:
 
   - id: mpich_self_wildcard_takes_collective
     library: mpich
-    from: 4.1.1
-    seen_in: [4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    from: 4.0.2
+    seen_in: [4.0.2, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
     where: {running: "*recv* any_tag", ranks: 1, collective: [alltoall, alltoallv, alltoallw, neighbor_allgather, neighbor_allgatherv, neighbor_alltoall, neighbor_alltoallv, neighbor_alltoallw]}
     kinds: [hang]
     reason: On a communicator of one rank, a receive with MPI_ANY_TAG takes the message of a collective.
@@ -2020,3 +2020,12 @@ defects:
     kinds: [hang, wrong_result, error_status, contract]
     reason: MPI_Comm_create_group sends on the tags of the program, where a receive with MPI_ANY_TAG takes its message.
     reproducer: openmpi_create_group_meets_wildcard.c
+
+  - id: intelmpi_truncation_unreported
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {call: recv truncated count*00000}
+    kinds: [contract]
+    reason: The receive of a long message that does not fit now and then reports success.
+    reproducer: intelmpi_truncation_unreported.c
