@@ -1940,7 +1940,7 @@ defects:
     from: 5.0.0
     fixed_in: 5.0.7
     seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6]
-    where: {call: [from_group, inter_from_groups], ranks: 2..}
+    where: {call: [from_group, inter_from_groups], ranks: 3..}
     kinds: [error_status, hang]
     reason: Two groups that make communicators from the same string tag at one time get in the way of each other.
     reproducer: openmpi_from_group_same_tag.c
