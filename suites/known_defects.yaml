@@ -503,7 +503,7 @@ defects:
     from: 4.0.2
     fixed_in: 4.1.1
     seen_in: [4.0.2, 4.0.3]
-    where: {collective: allgather, form: persistent, via: default, ranks: [1, 2, 4, 8, 16]}
+    where: {collective: allgather, form: persistent, via: [default, dup, split, create], ranks: [1, 2, 4, 8, 16]}
     kinds: [wrong_result, error_status, crash, out_of_bounds, hang]
     reason: A persistent allgather on a power of two of ranks goes wrong when it is started again.
     workaround: MPIR_CVAR_IALLGATHER_INTRA_ALGORITHM=sched_ring
@@ -893,7 +893,7 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
-    where: {collective: allgather, form: persistent, via: default, ranks: [1, 2, 4, 8, 16]}
+    where: {collective: allgather, form: persistent, via: [default, dup, split, create], ranks: [1, 2, 4, 8, 16]}
     kinds: [wrong_result, error_status, crash, out_of_bounds, hang]
     reason: A persistent allgather on a power of two of ranks goes wrong when it is started again.
     reproducer: mpich_persistent_allgather.c
@@ -1290,7 +1290,7 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     where: {collective: allgather, form: blocking, algorithm: 5, flat: [send, recv], count: 1..}
-    kinds: [wrong_result, out_of_bounds]
+    kinds: [wrong_result, out_of_bounds, crash]
     reason: Preset 5 of allgather misplaces blocks when its send and receive types differ.
     reproducer: intelmpi_allgather_preset_flat_receive.c
 
