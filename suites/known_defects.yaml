@@ -417,8 +417,10 @@ defects:
     where:
       - {collective: gather, type: double_int, count: 257.., ranks: 7..}
       - {collective: allgather, type: double_int, count: 513.., ranks: 12.., via: inter}
-      - {collective: gather, type: [double_int, short_int, long_int, float128_complex], bytes: 8000.., ranks: 4..}
-      - {collective: gather, type: [short_int, long_int, float128_complex], bytes: 3Ki.., ranks: 7..}
+      - {collective: gather, type: [double_int, short_int, long_int], bytes: 8000.., ranks: 4..}
+      - {collective: gather, type: [short_int, long_int], bytes: 3Ki.., ranks: 7..}
+      - {collective: gather, type: float128_complex, root: 1.., count: 256.., ranks: 4..}
+      - {collective: gather, type: float128_complex, root: 1.., count: 128.., ranks: 7..}
     kinds: [wrong_result, error_status]
     reason: A large gather of a pair type, or of long double complex, loses elements or calls its type invalid.
     workaround: MPIR_CVAR_GATHER_VSMALL_MSG_SIZE=2147483647
@@ -2008,7 +2010,7 @@ defects:
     fixed_in: 6.0.0
     seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
     where: {collective: [neighbor_allgather, neighbor_allgatherv, neighbor_alltoall, neighbor_alltoallv, neighbor_alltoallw], team: [cart . adjacent, "*graph . adjacent", adjacent . adjacent]}
-    kinds: [crash, wrong_result, error_status, out_of_bounds, hang]
+    kinds: [crash, wrong_result, error_status]
     reason: Neighbour collectives go wrong on a graph that MPI_Dist_graph_create_adjacent has made from a communicator with a topology.
     reproducer: openmpi_adjacent_keeps_parent_topology.c
 
@@ -2017,7 +2019,7 @@ defects:
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     where: {call: create_group, running: "*recv* any_tag"}
-    kinds: [hang, wrong_result, error_status, contract]
+    kinds: [hang]
     reason: MPI_Comm_create_group sends on the tags of the program, where a receive with MPI_ANY_TAG takes its message.
     reproducer: openmpi_create_group_meets_wildcard.c
 
