@@ -3,30 +3,38 @@
 //! Each worker process opens a lifeline, which a thread of its own serves, and a channel for its output. Each rank
 //! opens one more. All start with a [`Hello`]. A frame is a 32-bit length and that many bytes of postcard.
 
+use std::fs::File;
 use std::io;
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Api, JobKind, Kind, Label, Params, Settings, ThreadMode, Version};
+use crate::case::{Api, JobKind, Kind, Label, Params, Settings, Spread, ThreadMode, Version};
 use crate::evidence::{Finding, Parts, Phase, Step};
 use crate::product::{self, Product, Variable};
 use crate::stack::Manifest;
 use crate::stack::host::Host;
 
-/// Where the supervisor listens: `HOST:PORT`, or `@` and the name of an abstract socket.
+/// Where the supervisor listens: `HOST:PORT`, `@` and the name of an abstract socket, or the folder of a socket.
 pub const ADDRESS_VARIABLE: &str = "COLLCHECK_WORKER_ADDRESS";
 pub const SECRET_VARIABLE: &str = "COLLCHECK_WORKER_SECRET";
 pub const INDEX_VARIABLE: &str = "COLLCHECK_WORKER_INDEX";
 /// The folder in which a worker notes its files in /dev/shm.
 pub const SCRATCH_VARIABLE: &str = "COLLCHECK_WORKER_SCRATCH";
 pub const SHM: &str = "/dev/shm";
+pub const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
 pub const MAX_FRAME: usize = 16 << 20;
 
 /// Links to `file` from a job's scratch folder. It is then removed with that, by this run or by the next.
 pub fn adopt(folder: &Path, file: &Path) {
     let _ = std::os::unix::fs::symlink(file, folder.join(file.file_name().unwrap_or_default()));
+}
+
+/// The path of the supervisor's socket in `folder`. It is short enough for a socket, however long the folder's is.
+pub fn socket_in(folder: &File) -> String {
+    format!("/proc/self/fd/{}/socket", folder.as_raw_fd())
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -75,7 +83,10 @@ pub struct Setup {
     pub api: Api,
     pub purpose: Purpose,
     pub job: JobKind,
-    pub world: u32,
+    /// The ranks, and the nodes on which the library must see them if those are several.
+    pub spread: Spread,
+    /// Whether TCP is all that there is between those.
+    pub over_tcp: bool,
     pub seed: u64,
     pub transport: Label,
     /// The parts that the job must be seen to use.
@@ -186,7 +197,7 @@ pub fn frame_into<'b>(message: &impl Serialize, buffer: &'b mut [u8]) -> Option<
 
 /// Names the running kernel and the namespace of process ids that this process is in.
 pub fn pid_space() -> Option<String> {
-    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+    let boot = std::fs::read_to_string(BOOT_ID).ok()?;
     Some(format!("{} {}", boot.trim(), std::fs::read_link("/proc/self/ns/pid").ok()?.display()))
 }
 

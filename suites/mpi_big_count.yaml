@@ -68,3 +68,7 @@ scenarios:
       - {collective: reduce, world: 3, members: reversed, via: dup, root: last, op: max, bytes: 2Gi+1, in_place: true, late: true, repeat: 2}
       - {collective: bcast, transport: [ucx, ofi, ob1, tcp], bytes: 2Gi+1}
       - {collective: bcast, type: contiguous, flat: odd_ranks, bytes: 2Gi+1}
+  nodes:
+    kind: collective
+    profile: full
+    matrix: {collective: bcast, ranks: 3, type: int32, bytes: 2Gi+1, nodes: 2, placement: cyclic}

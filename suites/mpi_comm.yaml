@@ -39,6 +39,10 @@ scenarios:
     matrix: {collective: [reduce, gatherv, neighbor_alltoall], world: 4, ranks: 3, transport: [default, tcp, ofi], members: reversed, via: split, teams: 3}
     pairs:
       - {topology: [line, graph], root: [0, last], type: [int32, float64, contiguous], op: [sum, max], layout: [packed, gaps], width: [32, 64], flat: [none, send]}
+  nodes:
+    kind: team_lifecycle
+    profile: full
+    matrix: {collective: [allreduce, allgather], world: 6, ranks: [4, 6], members: [first, shuffled], via: [dup, split, create, inter], count: 5, teams: 3, nodes: 3, placement: uneven}
 ---
 format: 1
 suite: test_mpi_thread

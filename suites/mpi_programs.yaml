@@ -227,3 +227,29 @@ scenarios:
     matrix: {ranks: 3, transport: [ucx, ofi, ob1, tcp]}
     with: {name: *names, mode: [isend, issend, ibsend], size: [count3, count20000]}
     steps: dup t1 . {mode} t1 from0 to1 {size} . i{name} t1 {size} . allreduce {size} . recv t1 from0 to1 {size} any_source
+  nodes:
+    kind: program
+    matrix: {ranks: 4, nodes: 2, placement: cyclic}
+    with:
+      parent: *parents
+      child: *constructors
+      name: *all
+      size: [count3, count20000]
+      mode: [isend, issend, ibsend]
+      peer: [to1, to2]
+    steps:
+      - "{parent} . {child} t1 . wait . allreduce t2 . bcast t1"
+      - shared t1 . {name} t1 {size} . {name} {size}
+      - cart t1 periodic . i{name} t1 {size} . test n300 on m0 . allreduce t1 {size} . bcast root3
+      - cart t1 periodic . {name}_init t1 {size} . start . gather t1 root3 . wait . start
+      - "{mode} from0 {peer} {size} . allreduce . recv from0 {peer} {size} any_source"
+      - dup t1 . irecv t1 from1 to0 any_source any_tag . {name} t1 count3 . meet . send t1 from1 to0
+  # A hierarchy keeps further communicators for each one that it serves.
+  node_leaks:
+    kind: program
+    profile: full
+    matrix: {ranks: 4, nodes: 2, placement: [block, cyclic], repeat: 96}
+    with: {name: *names, words: [count3, vector user_sum count300]}
+    steps:
+      - rounds . {name} {words} . gauge
+      - rounds . dup t1 . allreduce t1 . bcast t1 . gauge

@@ -48,3 +48,7 @@ scenarios:
     matrix:
       - {collective: reduce, world: 3, members: reversed, via: ep_map, root: last, op: max, bytes: 2Gi+1, in_place: true, late: true, repeat: 2}
       - {collective: bcast, job: threads, form: persistent, type: uint8, count: 2Gi+1, tagged: true, callback: true}
+  nodes:
+    kind: collective
+    profile: full
+    matrix: {collective: bcast, ranks: 3, type: int32, bytes: 2Gi+1, nodes: 2, placement: cyclic}

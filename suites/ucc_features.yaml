@@ -21,6 +21,10 @@ scenarios:
     kind: active_set
     profile: full
     matrix: {collective: bcast, world: 8, ranks: [2, 3], start: 1, stride: 2, type: [uint8, float64], count: [5, 70000], repeat: 4}
+  nodes:
+    kind: active_set
+    profile: full
+    matrix: {collective: bcast, world: 6, ranks: [2, 3], start: [0, 1, 5], stride: [1, 2, m1], root: [0, last], count: [1, 3000], nodes: 3, placement: uneven}
 ---
 format: 1
 suite: test_timeout

@@ -65,6 +65,10 @@ scenarios:
     kind: team_lifecycle
     profile: full
     matrix: {collective: [reduce, gatherv], world: 4, ranks: 3, members: reversed, root: last, type: float64, op: max, count: 33, layout: [packed, gaps], width: 64, teams: 3}
+  nodes:
+    kind: team_lifecycle
+    profile: full
+    matrix: {collective: [allreduce, alltoall], world: 6, ranks: [4, 6], members: [first, shuffled], count: 5, teams: 20, repeat: 2, nodes: 3, placement: uneven}
 ---
 format: 1
 suite: test_thread

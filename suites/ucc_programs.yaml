@@ -66,3 +66,22 @@ scenarios:
     matrix: {ranks: 3, job: threads, repeat: 3}
     with: {one: *collectives}
     steps: i{one} . team t1 reversed . {one} t1 . allreduce count5000
+  nodes:
+    kind: program
+    matrix: {ranks: 4, nodes: 2, placement: [block, cyclic]}
+    with:
+      one: *collectives
+      size: [count3, count20000]
+      members: [reversed, evens and odds, rest]
+    steps:
+      - i{one} {size} q1 . iallreduce {size} q2 . wait q2 . wait q1
+      - team t1 {members} . i{one} {size} . {one} t1 . wait
+      - i{one} {size} on rest . meet . i{one} {size} on m0
+  node_leaks:
+    kind: program
+    profile: full
+    matrix: {ranks: 4, nodes: 2, repeat: 96}
+    with: {call: *collectives}
+    steps:
+      - rounds . {call} count300 . gauge
+      - rounds . team t1 . gauge

@@ -160,6 +160,12 @@ impl<'p> Lowering<'p> {
         }
     }
 
+    /// ucc.h forbids a change to the buffers after `ucc_collective_init`. What is held is filled early too, so that
+    /// nothing comes between its start and that of the next.
+    fn is_filled_when_prepared(&self, step: &Step) -> bool {
+        !step.is_persistent() && (self.program.api == Api::Ucc || step.has(Quirk::Held))
+    }
+
     fn prepare(&mut self, operation: &Operation) {
         let (step, load) = (&operation.step, operation.load);
         let plan = step.verb.moves_data().then(|| self.plan(operation));
@@ -167,10 +173,10 @@ impl<'p> Lowering<'p> {
             if self.script.loads.iter().all(|it| it.number != load) {
                 self.script.loads.push(Load { number: load, params: step.params, plan: plan.clone() });
             }
-            // What is held is filled now, so that nothing comes between its start and that of the next.
-            let stamp = if step.is_persistent() { operation.unused_stamp(self.program.rounds) } else { load };
-            if step.is_persistent() || step.has(Quirk::Held) {
-                self.push(Act::Fill { load, stamp });
+            if step.is_persistent() {
+                self.push(Act::Fill { load, stamp: operation.unused_stamp(self.program.rounds) });
+            } else if self.is_filled_when_prepared(step) {
+                self.push(Act::Fill { load, stamp: operation.first_stamp() });
             }
             self.push(Act::Enter(Phase::Prepare));
         }
@@ -194,7 +200,7 @@ impl<'p> Lowering<'p> {
 
     fn before(&mut self, Run { operation, stamp, .. }: &Run) {
         let Operation { step, load, team, .. } = &**operation;
-        if step.verb.moves_data() && (step.is_persistent() || !step.has(Quirk::Held)) {
+        if step.verb.moves_data() && !self.is_filled_when_prepared(step) {
             self.push(Act::Fill { load: *load, stamp: *stamp });
         }
         if step.has(Quirk::Fenced) {

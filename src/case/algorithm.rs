@@ -4,6 +4,15 @@ use std::collections::BTreeMap;
 
 use super::{Api, Collective, Form, Label, Op, Params, Settings, Tuning, Via};
 
+/// Whether an algorithm treats the ranks of one node apart from the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Flat,
+    Hierarchical,
+    /// Hierarchical, and of no use on one node.
+    AcrossNodes,
+}
+
 #[derive(Clone, Debug)]
 pub struct Algorithm {
     pub api: Api,
@@ -14,6 +23,7 @@ pub struct Algorithm {
     /// Whether it serves blocking calls or the others, where that is not all.
     pub blocking: Option<bool>,
     pub inter: bool,
+    pub shape: Shape,
     /// The one size of communicator that it serves, which the job's world must then have too.
     pub only_size: Option<u32>,
     /// Whether the library still keeps rank order for a non-commutative operation once this is forced.
@@ -27,6 +37,7 @@ impl Algorithm {
         self.collective.is_none_or(|collective| collective == params.collective)
             && self.blocking.is_none_or(|blocking| blocking == (params.form == Form::Blocking))
             && self.only_size.is_none_or(|size| (params.ranks, params.world) == (size, size))
+            && (self.shape != Shape::AcrossNodes || params.nodes > 1)
             && self.inter == (params.via == Via::Inter)
             && (self.keeps_order || params.op != Op::UserCompose)
             && self.settings.contains_key(&params.tuning)

@@ -5,17 +5,19 @@ mod collective;
 mod element;
 mod params;
 mod scenario;
+mod spread;
 mod values;
 mod version;
 
 use std::fmt;
 use std::sync::Arc;
 
-pub use algorithm::{Algorithm, Algorithms};
+pub use algorithm::{Algorithm, Algorithms, Shape};
 pub use collective::{Collective, Flow};
 pub use element::{Element, Float, Number, Op};
 pub use params::{Key, Params};
 pub use scenario::{Kind, Profile, Scenario};
+pub use spread::{Footprint, Span, Spread};
 pub(crate) use values::words;
 pub use values::*;
 pub use version::Version;

@@ -86,6 +86,9 @@ keys! {
     /// Whether one-sided buffers are mapped with `ucc_mem_map`, and not when the context is made.
     Handles handles: bool = false,
     Steps steps: Steps = Steps(Label::DEFAULT),
+    /// How many hosts the library sees.
+    Nodes nodes: u32 = 1,
+    Placement placement: Placement = Placement::Block,
 }
 
 impl Params {

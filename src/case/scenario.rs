@@ -109,6 +109,8 @@ impl Kind {
             // An alltoallv would need its work buffer within the destination's mapping, which ucc.h does not say.
             Key::Handles => self == OneSided && collective == super::Collective::Alltoall,
             Key::Steps => self == Program,
+            Key::Nodes => on_teams || matches!(self, ActiveSet | Program),
+            Key::Placement => params.nodes > 1 && (on_teams || matches!(self, ActiveSet | Program)),
         }
     }
 }

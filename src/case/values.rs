@@ -75,6 +75,16 @@ words! {
     /// Which of the job's ranks form the team, and in what order.
     Members { First, Last, Reversed, Shuffled, Strided }
 
+    /// Which rank is on which node.
+    Placement {
+        /// In runs of one length, as far as that goes.
+        Block,
+        /// In turn.
+        Cyclic,
+        /// In runs that grow from one rank, with the rest on the last node.
+        Uneven,
+    }
+
     /// The call that makes the team.
     Via { Default, Dup, Split, Create, Inter, EpMap }
 

@@ -98,7 +98,7 @@ pub async fn inspect(args: Args) -> Result<u8> {
         })),
         "configuration_files": Api::ALL.into_iter().filter_map(files).flatten().map(|it| text(&it)).collect::<Vec<_>>(),
         "variables": variables,
-        "settings": apis.iter().flat_map(|&api| site.own_settings(api)).collect::<Settings>(),
+        "settings": apis.iter().flat_map(|&api| site.own_settings(api, site.options.cluster.is_none())).collect::<Settings>(),
         "environment": host,
         "findings": problems.iter().map(|(api, it)| json!({"api": api, "kind": it.kind(), "message": it.to_string()})).collect::<Vec<_>>(),
     });

@@ -62,6 +62,15 @@ enum Command {
     Shrink(shrink::Args),
     /// Print a case as a standalone C program
     Repro(shrink::Args),
+    /// Run a program on the first of several hosts, node1 and so on, that are made on this machine
+    Nodes {
+        #[arg(long, hide = true)]
+        workers: Vec<u32>,
+        #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(crate::case::MAX_RANKS)))]
+        count: u32,
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        command: Vec<OsString>,
+    },
     /// Try several builds of UCC and UCX against each other
     Matrix(matrix::Args),
     /// Merge results files, and make reports from them
@@ -82,6 +91,9 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    if let Err(error) = crate::runner::act_as_ssh() {
+        return complain(&error).into();
+    }
     let cli = Cli::parse();
     let status = match cli.command.unwrap_or(Command::Run(Box::new(cli.run))) {
         Command::Worker { add_heap_checks } => {
@@ -92,6 +104,9 @@ pub fn main() -> ExitCode {
         Command::Inspect(args) => until_signal(inspect::inspect(args)),
         Command::Audit { timeout, program, arguments } => {
             until_signal(crate::runner::audit_program(&program, &arguments, timeout))
+        }
+        Command::Nodes { workers, count, command } => {
+            until_signal(crate::runner::run_on_nodes(count, &workers, &command))
         }
         Command::Shrink(args) => until_signal(shrink::shrink(args)),
         Command::Repro(args) => until_signal(repro::repro(args)),

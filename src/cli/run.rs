@@ -240,7 +240,7 @@ async fn execute(
 }
 
 pub fn run_event(site: &Site, findings: &Findings) -> RunEvent {
-    let own = findings.facts.keys().flat_map(|&api| site.own_settings(api));
+    let own = findings.facts.keys().flat_map(|&api| site.own_settings(api, site.options.cluster.is_none()));
     RunEvent {
         stack: site.libraries(findings),
         settings: own.chain(settings::of_user()).collect(),

@@ -219,6 +219,7 @@ impl JobArgs {
         let size = if self.hosts.is_empty() { allocated.unwrap_or(1) } else { self.hosts.len() as u32 };
         Ok(Some(Cluster {
             hosts: self.hosts.clone(),
+            named: if self.hosts.is_empty() { Cluster::hosts_of_the_allocation() } else { self.hosts.clone() },
             size: size.clamp(1, crate::case::MAX_RANKS),
             launcher,
             interface,

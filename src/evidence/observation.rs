@@ -198,6 +198,13 @@ pub enum Breach {
         asked: String,
         used: Box<Parts>,
     },
+    /// The job ranks that the library takes to be on this rank's host, and those that are.
+    HostMates {
+        seen: Vec<u32>,
+        placed: Vec<u32>,
+    },
+    /// Data came from a rank on another made node, and not over TCP.
+    NodeBypassed,
     /// The monitor missed the misuse that the control commits.
     MisuseUnseen,
     /// A UCX with assertions did.

@@ -1,9 +1,10 @@
 //! Intel MPI. It has MPICH's ABI and a launcher of the same family, with variables and algorithms of its own.
 
+use super::mpich::HYDRA;
 use super::signs::{has_rdma_card, is_set};
 use super::tuning::{Variable, collective_and_form};
-use super::{Installation, LIBFABRIC_ON_ONE_HOST, MPICH, PLAIN, Product, Signs, Transport, Variables, pairs};
-use crate::case::{Algorithm, Api, Flow, Label, Tuning};
+use super::{Installation, LIBFABRIC_ON_ONE_HOST, Mpiexec, PLAIN, Product, Signs, Transport, Variables, pairs};
+use crate::case::{Algorithm, Api, Flow, Label, Shape, Spread, Tuning};
 use crate::evidence::{Parts, names};
 
 pub const INTEL_MPI: Product = Product {
@@ -12,8 +13,16 @@ pub const INTEL_MPI: Product = Product {
     mark: "Intel(R) MPI Library",
     variable_prefixes: &["I_MPI_"],
     settings,
+    on_made_nodes: &[
+        ("I_MPI_HYDRA_BOOTSTRAP", Some("ssh")),
+        ("I_MPI_HYDRA_BOOTSTRAP_EXEC", Some("ssh")),
+        ("I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS", None),
+        ("I_MPI_HYDRA_IFACE", None),
+        ("I_MPI_OFI_PROVIDER", None),
+        ("I_MPI_FABRICS", None),
+    ],
     leftovers: &["/dev/shm/Intel_MPI_"],
-    launcher: MPICH.launcher,
+    launcher: Some(&Mpiexec { in_order: None, ..HYDRA }),
     spins: true,
     memory_per_rank: 80 << 20,
     packs_slowly: true,
@@ -35,7 +44,7 @@ fn settings(installation: &Installation) -> Variables {
     settings
 }
 
-fn transport(name: &str) -> Option<Transport> {
+fn transport(name: &str, _: Spread) -> Option<Transport> {
     (name == "ofi").then(|| Transport {
         settings: pairs(&[("I_MPI_FABRICS", "ofi")]),
         parts: Parts { messaging: names(["ofi"]), ..Parts::default() },
@@ -68,6 +77,7 @@ fn presets(variable: &Variable) -> Option<Vec<Algorithm>> {
         name: Label::new(&number.to_string()),
         blocking: Some(blocking),
         inter: false,
+        shape: Shape::Flat,
         only_size: None,
         keeps_order: collective.flow() == Flow::Scan,
         settings: [(Tuning::Default, [(setting.into(), number.to_string())].into())].into(),

@@ -24,7 +24,7 @@ pub use tuning::Variable;
 pub use ucc::{UCC, excuse_for_refusal};
 pub use ucx::UCX;
 
-use crate::case::{Algorithm, Api, Kind, Params, Settings, Version};
+use crate::case::{Algorithm, Api, Kind, Params, Placement, Settings, Spread, Version};
 use crate::evidence::{Names, Parts};
 
 /// A product that is made from another comes first, since its file has the other's mark too.
@@ -53,6 +53,14 @@ pub struct Product {
     pub configuration_files: fn(&Path, &Path) -> Vec<PathBuf>,
     /// What collcheck sets for it, unless the user has.
     pub settings: fn(&Installation) -> Variables,
+    /// The same for a case that asks for several nodes.
+    pub across_nodes: &'static [(&'static str, &'static str)],
+    /// Variables that name devices or a way to other hosts. Made nodes have their own, so the user's cannot hold there.
+    pub on_made_nodes: &'static [(&'static str, Option<&'static str>)],
+    /// The variable that lists the transports that it may use.
+    pub transport_list: Option<&'static str>,
+    /// What makes it take the ranks of one host for those of several, with TCP between them.
+    pub pretend_nodes: fn(Spread) -> Option<Settings>,
     /// Variables that name the folder for its shared memory.
     pub segment_folder_variables: &'static [&'static str],
     /// How the paths start of the files that it removes only on a clean exit.
@@ -70,10 +78,12 @@ pub struct Product {
     /// What it prints when it passes over a forced algorithm. No call tells that.
     pub fallback_notice: Option<&'static str>,
     /// How to force a value of the `transport` key, if this product knows it.
-    pub transport: fn(&str) -> Option<Transport>,
+    pub transport: fn(&str, Spread) -> Option<Transport>,
     /// Its parts other than plugins.
     pub installed: fn(&Survey) -> Parts,
     pub used: fn(&Signs) -> Parts,
+    /// The number by which it knows this host, if no call tells who shares one.
+    pub host_identity: fn(&dyn Inside) -> Option<usize>,
     /// The components that serve the communicator with this handle.
     pub serving: fn(&dyn Inside, usize) -> Names,
 }
@@ -91,6 +101,10 @@ const PLAIN: Product = Product {
     variable_prefixes: &[],
     configuration_files: |_, _| Vec::new(),
     settings: |_| Vec::new(),
+    across_nodes: &[],
+    on_made_nodes: &[],
+    transport_list: None,
+    pretend_nodes: |_| None,
     segment_folder_variables: &[],
     leftovers: &[],
     launcher: None,
@@ -100,9 +114,10 @@ const PLAIN: Product = Product {
     lacks: |_, _, _| None,
     algorithms: |_| Vec::new(),
     fallback_notice: None,
-    transport: |_| None,
+    transport: |_, _| None,
     installed: |_| Parts::default(),
     used: |_| Parts::default(),
+    host_identity: |_| None,
     serving: |_, _| Names::new(),
 };
 
@@ -116,7 +131,6 @@ pub struct Installation<'a> {
 }
 
 /// A family of launchers.
-#[derive(PartialEq)]
 pub struct Mpiexec {
     /// Its name on Debian, which keeps two MPIs in one prefix.
     pub suffixed: &'static str,
@@ -124,11 +138,27 @@ pub struct Mpiexec {
     pub programs: &'static [&'static str],
     /// The flags that deal the ranks out to the hosts in turn.
     pub in_turn: &'static [&'static str],
+    /// Those that fill one host after another, if a host's name can have its number of ranks behind it.
+    pub in_order: Option<&'static [&'static str]>,
     pub hosts_flag: &'static str,
     /// The flag that carries a variable to the other hosts, if they do not all go along.
     pub export_flag: Option<&'static str>,
     /// What its library needs of `srun --mpi`.
     pub slurm_plugin: &'static str,
+}
+
+impl Mpiexec {
+    /// The flags that put the ranks on the first of `hosts`.
+    pub fn placing(&self, spread: Spread, hosts: &[String]) -> Vec<String> {
+        let sized = || hosts.iter().zip(spread.sizes());
+        let (flags, hosts): (_, Vec<String>) = match self.in_order {
+            _ if spread.placement == Placement::Cyclic => (self.in_turn, sized().map(|(it, _)| it.clone()).collect()),
+            Some(flags) => (flags, sized().map(|(host, size)| format!("{host}:{size}")).collect()),
+            None => (self.in_turn, sized().flat_map(|(host, size)| vec![host.clone(); size as usize]).collect()),
+        };
+        let hosts = hosts.join(",");
+        flags.iter().chain(&[self.hosts_flag, &hosts]).map(|&it| it.into()).collect()
+    }
 }
 
 pub struct Transport {
@@ -144,6 +174,11 @@ pub fn named(name: &str) -> Option<&'static Product> {
 
 pub fn of_api(api: Api) -> impl Iterator<Item = &'static Product> {
     ALL.iter().copied().filter(move |it| it.api == api)
+}
+
+/// Those of every product, since one may stand on another. A variable with no value is to be unset.
+pub fn on_made_nodes() -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
+    ALL.iter().flat_map(|it| it.on_made_nodes).chain(LIBFABRIC_ON_MADE_NODES).copied()
 }
 
 impl Product {
@@ -182,3 +217,6 @@ fn pairs<Name: From<&'static str>, All: FromIterator<(Name, String)>>(listed: &[
 /// Keeps libfabric, which any MPI may stand on, on this machine.
 const LIBFABRIC_ON_ONE_HOST: &[(&str, &str)] =
     &[("FI_TCP_IFACE", "lo"), ("FI_SOCKETS_IFACE", "lo"), ("FI_UDP_IFACE", "lo"), ("PSM3_NIC", "lo")];
+
+pub const DEVICE_OF_A_MADE_NODE: &str = "eth0";
+const LIBFABRIC_ON_MADE_NODES: &[(&str, Option<&str>)] = &[("FI_PROVIDER", Some("tcp")), ("FI_TCP_IFACE", None)];

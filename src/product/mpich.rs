@@ -3,7 +3,7 @@
 use super::signs::{has_rdma_card, is_set};
 use super::tuning::{Variable, collective_and_form, tunings};
 use super::*;
-use crate::case::{Flow, Label};
+use crate::case::{Flow, Label, Shape};
 use crate::evidence::names;
 
 pub const MPICH: Product = Product {
@@ -13,24 +13,37 @@ pub const MPICH: Product = Product {
     libraries: &["libmpi", "libmpich", "libmpi_abi"],
     variable_prefixes: &["MPIR_CVAR_", "MPICH_", "FI_"],
     settings,
+    on_made_nodes: &[
+        ("HYDRA_LAUNCHER", Some("ssh")),
+        ("HYDRA_LAUNCHER_EXEC", None),
+        ("HYDRA_LAUNCHER_EXTRA_ARGS", None),
+        ("HYDRA_BOOTSTRAP", None),
+        ("HYDRA_IFACE", None),
+    ],
+    pretend_nodes: cliques,
     // The launcher ignores TMPDIR for the last of these.
     leftovers: &["/dev/shm/mpich_", "/dev/shm/psm", "/tmp/hydra_hwloc_xmlfile_"],
-    launcher: Some(&Mpiexec {
-        suffixed: "mpiexec.mpich",
-        programs: &["mpiexec.hydra", "mpiexec.gforker"],
-        in_turn: &["-ppn", "1"],
-        hosts_flag: "-hosts",
-        export_flag: None,
-        slurm_plugin: "pmi2",
-    }),
+    launcher: Some(&HYDRA),
     spins: true,
     packs_slowly: true,
-    algorithms: |variables| variables.iter().filter_map(|it| choices(it, variables)).flatten().collect(),
+    algorithms: |variables| {
+        variables.iter().filter_map(|it| choices(it, variables).or_else(|| compositions(it))).flatten().collect()
+    },
     fallback_notice: Some("User set collective algorithm is not usable"),
     transport,
     installed,
     used,
     ..PLAIN
+};
+
+pub const HYDRA: Mpiexec = Mpiexec {
+    suffixed: "mpiexec.mpich",
+    programs: &["mpiexec.hydra", "mpiexec.gforker"],
+    in_turn: &["-ppn", "1"],
+    in_order: Some(&[]),
+    hosts_flag: "-hosts",
+    export_flag: None,
+    slurm_plugin: "pmi2",
 };
 
 const NETWORK_MODULES: [&str; 2] = ["ucx", "ofi"];
@@ -40,10 +53,23 @@ fn settings(installation: &Installation) -> Variables {
     if installation.one_host { pairs(&[LIBFABRIC_ON_ONE_HOST, &launcher].concat()) } else { Vec::new() }
 }
 
-/// Ranks on one host would otherwise share memory, and leave the module idle.
-fn transport(name: &str) -> Option<Transport> {
+/// Its blocks are those of `block` only where they are all alike.
+fn cliques(Spread { world, nodes, placement }: Spread) -> Option<Settings> {
+    let by_block = match placement {
+        Placement::Block if world % nodes == 0 => "1",
+        Placement::Cyclic => "0",
+        _ => return None,
+    };
+    let nodes = nodes.to_string();
+    let cliques = [("MPIR_CVAR_NUM_CLIQUES", &*nodes), ("MPIR_CVAR_CLIQUES_BY_BLOCK", by_block)];
+    Some(pairs(&[cliques, [("UCX_TLS", "tcp,self"), ("FI_PROVIDER", "tcp")]].concat()))
+}
+
+fn transport(name: &str, spread: Spread) -> Option<Transport> {
+    // Ranks on one host would otherwise share memory, and leave the module idle.
+    let apart = if spread.nodes == 1 { "1" } else { "0" };
     NETWORK_MODULES.contains(&name).then(|| Transport {
-        settings: pairs(&[("MPIR_CVAR_CH4_NETMOD", name), ("MPIR_CVAR_NOLOCAL", "1")]),
+        settings: pairs(&[("MPIR_CVAR_CH4_NETMOD", name), ("MPIR_CVAR_NOLOCAL", apart)]),
         parts: Parts { messaging: names([name]), ..Parts::default() },
         reaches_other_hosts: true,
     })
@@ -112,10 +138,36 @@ fn choices(variable: &Variable, variables: &[Variable]) -> Option<Vec<Algorithm>
             name: Label::new(choice),
             blocking: Some(blocking),
             inter: scope == "INTER",
+            shape: if component == "posix" || choice.ends_with("smp") { Shape::Hierarchical } else { Shape::Flat },
             only_size: None,
             keeps_order: collective.flow() == Flow::Scan || choice.contains("noncommutative"),
             settings: tunings(&base, &tunable("_KVAL"), &tunable("_CHUNK_SIZE"), at_least_a_chunk),
         }
     });
     Some(algorithms.filter(|it| !(it.inter && (collective.is_neighbor()))).collect())
+}
+
+/// From `MPIR_CVAR_BCAST_COMPOSITION`, which says how the work within nodes and between them is put together.
+fn compositions(variable: &Variable) -> Option<Vec<Algorithm>> {
+    let (collective, _) = collective_and_form(variable.name.strip_prefix("MPIR_CVAR_")?.strip_suffix("_COMPOSITION")?)?;
+    // The description counts them off, each with a few words. With 0 the library chooses.
+    let composition = |number: u32| {
+        let words = variable.description.split_once(&format!(" {number} "))?.1;
+        let base = pairs::<_, Vec<_>>(&[("MPIR_CVAR_COLLECTIVE_FALLBACK", "print")]);
+        let base = [base, vec![(variable.name.clone(), number.to_string())]].concat();
+        let leaders = Vec::from_iter(words.starts_with("Multi leaders").then(|| "MPIR_CVAR_NUM_MULTI_LEADS".into()));
+        Some(Algorithm {
+            api: Api::Mpi,
+            collective: Some(collective),
+            component: Label::new("composition"),
+            name: Label::new(&number.to_string()),
+            blocking: Some(true),
+            inter: false,
+            shape: Shape::AcrossNodes,
+            only_size: None,
+            keeps_order: true,
+            settings: tunings(&base, &leaders, &[], at_least_a_chunk),
+        })
+    };
+    Some((1..).map_while(composition).collect())
 }

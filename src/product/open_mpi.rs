@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::tuning::{Variable, collective_and_form, tunings};
 use super::*;
-use crate::case::{Collective, Flow, Label};
+use crate::case::{Collective, Flow, Label, Shape};
 use crate::evidence::names;
 
 pub const OPEN_MPI: Product = Product {
@@ -17,17 +17,33 @@ pub const OPEN_MPI: Product = Product {
     variable_prefixes: &["OMPI_", "OPAL_", "PRTE_", "PMIX_MCA_"],
     configuration_files,
     settings,
+    on_made_nodes: &[
+        ("OMPI_MCA_plm_rsh_agent", Some("ssh")),
+        ("OMPI_MCA_plm_rsh_args", None),
+        ("PRTE_MCA_plm_ssh_agent", Some("ssh")),
+        ("PRTE_MCA_plm_ssh_args", None),
+        ("OMPI_MCA_btl_tcp_if_include", Some(DEVICE_OF_A_MADE_NODE)),
+        ("OMPI_MCA_btl_tcp_if_exclude", None),
+        ("OMPI_MCA_oob_tcp_if_include", None),
+        ("PRTE_MCA_oob_tcp_if_include", None),
+        ("PRTE_MCA_prte_if_include", None),
+    ],
+    transport_list: Some("OMPI_MCA_btl"),
     segment_folder_variables: &["OMPI_MCA_btl_sm_backing_directory", "OMPI_MCA_btl_vader_backing_directory"],
     leftovers: &["/dev/shm/sm_segment", "/dev/shm/vader_segment"],
     launcher: Some(&Mpiexec {
         suffixed: "mpiexec.openmpi",
         programs: &["mpirun", "mpirun.openmpi", "orterun"],
         in_turn: &["--map-by", "node:OVERSUBSCRIBE"],
+        in_order: Some(&["--map-by", "slot:OVERSUBSCRIBE"]),
         hosts_flag: "--host",
         export_flag: Some("-x"),
         slurm_plugin: "pmix",
     }),
-    algorithms: |all| all.iter().filter_map(|it| choices(it, all).or_else(|| component(it, all))).flatten().collect(),
+    algorithms: |all| {
+        let of = |it| choices(it, all).or_else(|| component(it, all)).or_else(|| of_han(it, all));
+        all.iter().filter_map(of).flatten().collect()
+    },
     transport,
     installed,
     used,
@@ -65,7 +81,7 @@ fn settings(installation: &Installation) -> Variables {
     [pairs(&listed), Vec::from_iter(moved_to.map(|it| ("OPAL_PREFIX", it.display().to_string())))].concat()
 }
 
-fn transport(name: &str) -> Option<Transport> {
+fn transport(name: &str, _: Spread) -> Option<Transport> {
     let (layer, others, transports): (_, &[_], &[&str]) = match name {
         // It otherwise takes UCX only where that has a network card.
         "ucx" => ("ucx", &[("pml_ucx_tls", "any"), ("pml_ucx_devices", "any")], &[]),
@@ -188,6 +204,7 @@ fn choices(variable: &Variable, variables: &[Variable]) -> Option<Vec<Algorithm>
             name: Label::new(choice),
             blocking: Some(blocking),
             inter: false,
+            shape: Shape::Flat,
             only_size: (choice == "two_proc").then_some(2),
             keeps_order: collective.flow() == Flow::Scan || choice.contains("linear") || choice.contains("in-order"),
             settings: tunings(&base, &existing(radix, variables), &existing(fragment, variables), decimal),
@@ -215,8 +232,35 @@ fn component(variable: &Variable, variables: &[Variable]) -> Option<Vec<Algorith
             _ => None,
         },
         inter: false,
+        shape: if component == "han" { Shape::Hierarchical } else { Shape::Flat },
         only_size: None,
         keeps_order: true,
         settings: tunings(&preference(component), &[], &existing(fragment, variables), decimal),
     }])
+}
+
+/// From `coll_han_use_bcast_algorithm`. Only `intra` is a pipeline, and `intra.adapt` has that component between nodes.
+fn of_han(variable: &Variable, variables: &[Variable]) -> Option<Vec<Algorithm>> {
+    let name = variable.name.strip_prefix("coll_han_use_")?.strip_suffix("_algorithm")?;
+    let (collective, _) = collective_and_form(name)?;
+    let segment = existing([format!("coll_han_{name}_segsize")], variables);
+    let algorithm = |label: &str, choice: &str, more: Option<(String, String)>| {
+        let base =
+            Vec::from_iter([mca(&variable.name, choice), mca("coll_han_priority", "100")].into_iter().chain(more));
+        Algorithm {
+            api: Api::Mpi,
+            collective: Some(collective),
+            component: Label::new("han"),
+            name: Label::new(label),
+            blocking: Some(true),
+            inter: false,
+            shape: Shape::AcrossNodes,
+            only_size: None,
+            keeps_order: true,
+            settings: tunings(&base, &[], if choice == "intra" { &segment } else { &[] }, decimal),
+        }
+    };
+    let plain = variable.choices.iter().filter(|it| *it != "default").map(|it| algorithm(it, it, None));
+    let adapt = || algorithm("intra.adapt", "intra", Some(mca(&format!("coll_han_{name}_up_module"), "1")));
+    Some(plain.chain((!segment.is_empty()).then(adapt)).collect())
 }

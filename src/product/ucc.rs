@@ -16,9 +16,12 @@ pub const UCC: Product = Product {
     plugin_prefixes: &["libucc_"],
     variable_prefixes: &["UCC_"],
     configuration_files,
+    across_nodes: &[("UCC_CLS", "basic,hier")],
     lacks,
-    algorithms: |tables| tables.iter().filter_map(algorithms).flatten().collect(),
+    algorithms: |tables| with_pairs(tables.iter().filter_map(algorithms).flatten().collect()),
     used,
+    // `host_hash`, its first field.
+    host_identity: |inside| inside.word(inside.symbol("ucc_local_proc")?, 0),
     ..PLAIN
 };
 
@@ -107,6 +110,7 @@ fn algorithms(table: &Variable) -> Option<Vec<Algorithm>> {
             name: Label::new(choice),
             blocking: None,
             inter: false,
+            shape: if component == "cl_hier" { Shape::Hierarchical } else { Shape::Flat },
             only_size: None,
             keeps_order: false,
             settings: tunings(&base, &radix, &fragment, pipeline),
@@ -114,4 +118,18 @@ fn algorithms(table: &Variable) -> Option<Vec<Algorithm>> {
     });
     // These need mapped memory and a work buffer, which only the one-sided scenarios give them.
     Some(algorithms.filter(|it| !matches!(it.name.as_str(), "onesided" | "sliding_window")).collect())
+}
+
+/// Adds each hierarchical algorithm over each flat one of its collective, such as `rab.ring`. That serves the leaders.
+fn with_pairs(single: Vec<Algorithm>) -> Vec<Algorithm> {
+    let of_shape = |shape| single.iter().filter(move |it| it.shape == shape);
+    let pairs = of_shape(Shape::Hierarchical).flat_map(|upper| {
+        of_shape(Shape::Flat).filter(|lower| lower.collective == upper.collective).map(|lower| {
+            let mut pair = Algorithm { shape: Shape::AcrossNodes, ..upper.clone() };
+            pair.name = Label::new(&format!("{}.{}", upper.name, lower.name));
+            pair.settings.values_mut().for_each(|it| it.extend(lower.settings[&Tuning::Default].clone()));
+            pair
+        })
+    });
+    single.iter().cloned().chain(pairs).collect()
 }

@@ -3,8 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{Installation, PLAIN, Product, Transport, Variables, pairs};
-use crate::case::Api;
+use super::{DEVICE_OF_A_MADE_NODE, Installation, PLAIN, Product, Transport, Variables, pairs};
+use crate::case::{Api, Spread};
 use crate::evidence::Parts;
 
 pub const UCX: Product = Product {
@@ -17,6 +17,8 @@ pub const UCX: Product = Product {
     variable_prefixes: &["UCX_"],
     configuration_files,
     settings,
+    on_made_nodes: &[("UCX_NET_DEVICES", Some(DEVICE_OF_A_MADE_NODE)), ("UCC_NET_DEVICES", None)],
+    transport_list: Some("UCX_TLS"),
     leftovers: &["/dev/shm/ucx_shm_"],
     transport,
     used: |signs| Parts { transports: signs.ucx_transports.clone(), ..Parts::default() },
@@ -34,7 +36,7 @@ fn settings(installation: &Installation) -> Variables {
 }
 
 /// Only a context can tell whether it has the transport, so the job itself checks that.
-fn transport(name: &str) -> Option<Transport> {
+fn transport(name: &str, _: Spread) -> Option<Transport> {
     // These only copy memory, and need a transport beside them that carries messages.
     let listed = if matches!(name, "cma" | "knem") { format!("posix,{name}") } else { name.into() };
     Some(Transport {

@@ -45,8 +45,9 @@ impl Generator {
     }
 
     /// Normalised parameters.
-    pub fn draw(&mut self, api: Api, ranks: u32) -> Params {
-        let params = Params { ranks, world: ranks, repeat: self.pick(&[1, 1, 1, 3]), ..Params::DEFAULT };
+    pub fn draw(&mut self, api: Api, Spread { world: ranks, nodes, placement }: Spread) -> Params {
+        let params =
+            Params { ranks, world: ranks, nodes, placement, repeat: self.pick(&[1, 1, 1, 3]), ..Params::DEFAULT };
         let mut steps = Vec::new();
         for _ in 0..2 + self.below(10) {
             let mut rivals = Vec::new();

@@ -9,7 +9,7 @@ use crate::oracle::Neighbourhood;
 const TURNS: u32 = 8;
 
 pub fn program(api: Api, kind: Kind, params: &Params) -> Program {
-    let mut program = Program { rounds: params.rounds(), ..Program::on_world(api, params.world) };
+    let mut program = Program { rounds: params.rounds(), ..Program::on_world(api, params.spread()) };
     let call = Step { params: *params, slot: Some(0), request: 1, ..Step::new(Verb::Collective) }.with(Quirk::Held);
     let in_flight = |call: Step| (0..params.in_flight).map(move |slot| in_slot(&call, slot)).collect();
     match kind {
@@ -155,7 +155,7 @@ impl Program {
 
     /// What one of a rank's threads does, on a team that `params` describe and that exists already.
     pub fn of_thread(api: Api, params: &Params, slot: u32) -> Self {
-        let mut program = Program { rounds: params.rounds(), ..Program::on_world(api, params.world) };
+        let mut program = Program { rounds: params.rounds(), ..Program::on_world(api, params.spread()) };
         (program.lasting, program.home) = making(api, params, 1, true);
         let call = Step { team: program.home, params: *params, ..Step::new(Verb::Collective) }.with(Quirk::Held);
         program.exchange(vec![in_slot(&call, slot)], false);

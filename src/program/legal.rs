@@ -54,7 +54,10 @@ pub fn normalise(api: Api, kind: Kind, given: Params) -> Result<Params, Objectio
         api != Api::Mpi || MPI_TRANSPORTS.contains(&params.transport.as_str()) => "MPI's transports are ucx, ofi, ob1 and tcp",
         !(api == Api::Mpi && params.transport.is_set() && ranks < 2) => "a transport needs two ranks",
         !(kind == Kind::OwnerControl && ranks < 2) => "the control needs two ranks",
+        (1..=world).contains(&params.nodes) => "a job has 1 node or more, and a rank on each",
+        params.nodes == 1 || params.job == JobKind::Process => "threads are on one node",
     }
+    params.placement = params.spread().plainest().placement;
     if kind.runs_collective() {
         check_team(api, kind, &params)?;
         check_call(api, kind, &params)?;

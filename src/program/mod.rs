@@ -28,7 +28,7 @@ pub use step::{Quirk, Set, Step, TeamName, Verb};
 pub use team::Team;
 pub use walk::{Deed, Operation, Run, Walk};
 
-use crate::case::{Api, Kind, Params};
+use crate::case::{Api, Kind, Params, Spread};
 
 /// How a rank reaches the buffers of others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -44,6 +44,7 @@ pub enum Access {
 pub struct Program {
     pub api: Api,
     pub world: u32,
+    pub spread: Spread,
     pub access: Access,
     /// The steps that make `home`. A job keeps that team for later cases, since some defects need a history.
     pub lasting: Vec<Step>,
@@ -64,11 +65,12 @@ impl Program {
     }
 
     /// One with no steps of its own, on the team of the whole job.
-    pub fn on_world(api: Api, world: u32) -> Self {
+    pub fn on_world(api: Api, spread: Spread) -> Self {
         let team = Step { new: TeamName::World, groups: vec![Set::ALL], ..Step::new(Verb::Team) };
         Program {
             api,
-            world,
+            world: spread.world,
+            spread,
             access: Access::TwoSided,
             lasting: Vec::from_iter((api == Api::Ucc).then_some(team)),
             home: TeamName::World,

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use super::Program;
 use super::step::{Step, TeamName, Verb};
 use super::walk::{Deed, Walk};
+use crate::case::Footprint;
 
 /// A call as one rank makes it.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -20,6 +21,8 @@ pub struct Situation {
     pub inactive: Vec<Step>,
     /// The rank's other requests that are running.
     pub elsewhere: Vec<Step>,
+    /// That of its team, or of the job for a call that has none.
+    pub footprint: Footprint,
 }
 
 impl Program {
@@ -30,6 +33,7 @@ impl Program {
     fn situations_of(&self, rank: u32) -> Vec<Situation> {
         let (mut walk, mut all) = (Walk::new(self, rank), Vec::new());
         let mut lineages = HashMap::<TeamName, Vec<Step>>::new();
+        let of_the_job = self.spread.footprint(&Vec::from_iter(0..self.world));
         for step in self.steps().filter(|step| step.verb < Verb::Meet) {
             let concerns = |request: &Step| match step.request {
                 _ if step.verb.is_operation() => request.team == step.team,
@@ -46,10 +50,17 @@ impl Program {
                 lineages.insert(step.new, [&lineage[..], std::slice::from_ref(step)].concat());
             }
             let call = walk.take(step).unwrap_or_default().first().map(|deed| match deed {
-                Deed::Prepare(operation) => operation.step.clone(),
-                _ => step.clone(),
+                Deed::Prepare(operation) => (operation.step.clone(), self.spread.footprint(&operation.team.members)),
+                _ => (step.clone(), of_the_job),
             });
-            all.extend(call.map(|call| Situation { call, lineage, running, inactive, elsewhere }));
+            all.extend(call.map(|(call, footprint)| Situation {
+                call,
+                lineage,
+                running,
+                inactive,
+                elsewhere,
+                footprint,
+            }));
         }
         all
     }

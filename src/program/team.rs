@@ -2,6 +2,7 @@
 
 use super::legal::Objection;
 use super::step::{Quirk, Step, TeamName, Verb};
+use crate::case::Spread;
 use crate::oracle::{Geometry, Neighbourhood};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +42,12 @@ impl Team {
         require(all.windows(2).all(|pair| pair[0] != pair[1]), "it names a rank twice").map(|()| groups)
     }
 
+    /// The places of the members that are on one node with the member at `place`.
+    fn node_of(&self, place: u32, spread: Spread) -> Vec<u32> {
+        let neighbours = spread.neighbours(self.members[place as usize]);
+        (0..).zip(&self.members).filter(|(_, rank)| neighbours.contains(rank)).map(|(place, _)| place).collect()
+    }
+
     fn part(&self, name: TeamName, places: impl IntoIterator<Item = u32>) -> Team {
         Team::of(name, places.into_iter().map(|place| self.members[place as usize]).collect())
     }
@@ -59,9 +66,10 @@ impl Team {
     }
 
     /// What `step` makes of this team for the rank at `place`.
-    pub(super) fn child(&self, step: &Step, place: u32) -> Result<Option<Team>, Objection> {
+    pub(super) fn child(&self, step: &Step, place: u32, spread: Spread) -> Result<Option<Team>, Objection> {
         use Verb::*;
-        let (name, Geometry { ranks, cut, .. }, groups) = (step.new, self.geometry.clone(), self.groups(step)?);
+        let (name, Geometry { ranks, cut, .. }) = (step.new, self.geometry.clone());
+        let groups = if step.verb == Shared { vec![self.node_of(place, spread)] } else { self.groups(step)? };
         let own = groups.iter().find(|group| group.contains(&place));
         require(
             cut.is_none() || matches!(step.verb, Dup | Split | Shared | Create | Merge),
@@ -71,11 +79,7 @@ impl Team {
         let directed = |ordered| Neighbourhood::Directed { edges: step.edges.clone(), ordered };
         Ok(match (step.verb, cut) {
             (Dup, _) => Some(self::Team { name, ..self.clone() }),
-            (Shared, _) => {
-                let geometry = Geometry { neighbourhood: None, ..self.geometry.clone() };
-                Some(self::Team { name, geometry, ..self.clone() })
-            }
-            (Split | Create, Some(cut)) => {
+            (Split | Shared | Create, Some(cut)) => {
                 require(step.verb == Split || groups.len() == 1, "on an intercommunicator it takes one group")?;
                 let halves = own.map(|own| own.iter().partition::<Vec<u32>, _>(|&&it| it < cut));
                 halves.and_then(|(first, second)| self.joined(name, &first, &second))

@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::*;
 use crate::calls::Script;
-use crate::case::{Collective, Field, Form, Members, Steps, Topology, Via};
+use crate::case::{Collective, Field, Form, Members, Placement, Steps, Topology, Via};
 use crate::testing::seeded;
 
 fn proved(api: Api, ranks: u32, steps: &str) -> Result<String, String> {
@@ -77,7 +77,7 @@ fn a_round_must_leave_all_as_it_found_it() {
 fn the_generator_reaches_every_verb_and_favours_new_sequences() {
     let (mut generator, mut verbs, mut pairs, mut made) = (Generator::new(1), BTreeSet::new(), BTreeSet::new(), 0);
     for index in 0..600 {
-        let params = generator.draw(if index % 6 == 0 { Api::Ucc } else { Api::Mpi }, 4);
+        let params = generator.draw(if index % 6 == 0 { Api::Ucc } else { Api::Mpi }, Spread::on_one_node(4));
         let steps = notation::parse(params.steps.0.as_str()).unwrap();
         verbs.extend(steps.iter().map(|step| step.verb));
         pairs.extend(
@@ -116,8 +116,9 @@ proptest! {
     }
 
     #[test]
-    fn a_generated_program_is_legal_and_its_name_gives_it_back(seed: u64, api in select(&[Api::Ucc, Api::Mpi][..]), ranks in 1..7u32) {
-        let params = Generator::new(seed).draw(api, ranks);
+    fn a_generated_program_is_legal_and_its_name_gives_it_back(seed: u64, api in select(&[Api::Ucc, Api::Mpi][..]), ranks in 1..7u32, nodes in 1..4u32) {
+        let spread = Spread { world: ranks, nodes: nodes.min(ranks), placement: Placement::Cyclic };
+        let params = Generator::new(seed).draw(api, spread.plainest());
         prop_assert_eq!(normalise(api, Kind::Program, params), Ok(params), "{}", params.steps.0);
         let steps = notation::parse(params.steps.0.as_str()).unwrap();
         prop_assert_eq!(notation::spell(&steps), params.steps);
@@ -127,7 +128,7 @@ proptest! {
 
     #[test]
     fn a_simpler_program_is_proved_or_refused_and_reads_back(seed: u64, index: prop::sample::Index) {
-        let simpler = simpler_programs(&Generator::new(seed).draw(Api::Mpi, 3));
+        let simpler = simpler_programs(&Generator::new(seed).draw(Api::Mpi, Spread::on_one_node(3)));
         if let Ok(params) = normalise(Api::Mpi, Kind::Program, *index.get(&simpler)) {
             prop_assert_eq!(normalise(Api::Mpi, Kind::Program, params), Ok(params));
         }

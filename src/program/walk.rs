@@ -182,7 +182,10 @@ impl<'p> Walk<'p> {
         // The leaders of `inter` talk on its parent, where a wildcard could take their messages.
         let listens = |it: &Request| it.operation.step.verb == Verb::Recv && it.operation.step.team == step.team;
         require(step.verb != Verb::Inter || !self.requests.values().any(listens), "its team has a receive pending")?;
-        let child = parent.map(|it| it.child(step, it.place_of(self.rank).unwrap_or(0))).transpose()?.flatten();
+        let child = parent
+            .map(|it| it.child(step, it.place_of(self.rank).unwrap_or(0), self.program.spread))
+            .transpose()?
+            .flatten();
         let made = child.map(|team| {
             let identity = digest((step.new, &team.members, self.count((step.new, &team.members))));
             Rc::new(Team { identity, ..team })
@@ -252,10 +255,7 @@ impl<'p> Walk<'p> {
             (Some(made), Verb::Team | Verb::CreateGroup | Verb::FromGroup | Verb::InterFromGroups) => {
                 (made.identity, 0)
             }
-            _ => {
-                let first = step.slot.unwrap_or(2 * step.team.index() + operation.sequence);
-                (digest((team.identity, operation.sequence, turn)), first + STRIDE * turn)
-            }
+            _ => (digest((team.identity, operation.sequence, turn)), operation.first_stamp() + STRIDE * turn),
         };
         let run = Run { operation: Rc::clone(&operation), key, stamp, tested: false };
         self.requests.insert(number, Request { operation, starts: turn + 1, running: Some(run.clone()) });
@@ -330,6 +330,11 @@ impl<'p> Walk<'p> {
 }
 
 impl Operation {
+    /// That of a collective's first run.
+    pub fn first_stamp(&self) -> u32 {
+        self.step.slot.unwrap_or(2 * self.step.team.index() + self.sequence)
+    }
+
     /// Data that no start uses, so that a persistent request which reads its input when it is made is found out.
     pub fn unused_stamp(&self, rounds: u32) -> u32 {
         self.load + STRIDE * (rounds.max(3) % 509)

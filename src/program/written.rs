@@ -77,7 +77,7 @@ fn objection(api: Api, params: &Params, step: &Step, earlier: &[Step]) -> Option
 
 /// The program, and for each of its steps the written one that it is.
 fn assemble(api: Api, params: &Params, steps: &[Step]) -> (Program, Vec<Option<usize>>) {
-    let frame = Program { rounds: params.repeat, ..Program::on_world(api, params.ranks) };
+    let frame = Program { rounds: params.repeat, ..Program::on_world(api, params.spread()) };
     let mut assembly = Assembly {
         walks: (0..frame.world).map(|rank| Walk::new(&frame, rank)).collect(),
         steps: Vec::new(),
@@ -189,6 +189,10 @@ impl Assembly<'_> {
         for message in &messages {
             let receive = Step { verb: Verb::Recv, request, ..message.clone() }.in_form(Form::Nonblocking);
             self.add(receive.with(Quirk::AnySource).with(Quirk::AnyTag), None);
+        }
+        // The receives come first, so that a defect in early messages fails the programs that have them, and not all.
+        if !messages.is_empty() {
+            self.add(Step::new(Verb::Meet), None);
         }
         messages.into_iter().for_each(|message| self.add(message, None));
         self.finish_requests();

@@ -108,6 +108,10 @@ impl Display for Breach {
                 format!("the transport {asked} was asked for, and no message was seen on it")
             }
             TransportUnused { asked, used } => format!("the transport {asked} was asked for, and the job used {used}"),
+            HostMates { seen, placed } => {
+                format!("the library sees ranks {seen:?} on this host, and ranks {placed:?} were placed on it")
+            }
+            NodeBypassed => "data came from another node, and not over TCP".into(),
             MisuseUnseen => "the monitor did not see a SINGLE context being used from a second thread".into(),
             MisuseTolerated => "this UCX has assertions, but did not abort when a SINGLE context was misused".into(),
         })

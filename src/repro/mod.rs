@@ -9,7 +9,7 @@ use serde_json::json;
 use strum::VariantArray;
 
 use crate::calls::{LEAST_LEAK, Passage, SPANS, Script, Store, WARM_SPANS};
-use crate::case::{Api, Case, Kind, Settings};
+use crate::case::{Api, Case, Kind, Settings, Spread};
 use crate::program::{Program, Step};
 use crate::template::render;
 use statements::Printer;
@@ -27,6 +27,10 @@ pub struct Origin {
     pub prefix: String,
     pub mpicc: String,
     pub mpiexec: String,
+    pub spread: Spread,
+    /// The names of made nodes, and the flags by which `mpiexec` puts the ranks on them.
+    pub hosts: Vec<String>,
+    pub placing: Vec<String>,
     /// Those that the case asks for, which the program sets itself.
     pub forced: Settings,
     /// Those of the user and of collcheck, which go on the command line.
@@ -103,6 +107,10 @@ pub fn program(case: &Case, origin: &Origin) -> Result<String> {
         "prefix": word(&origin.prefix),
         "mpicc": word(&origin.mpicc),
         "mpiexec": word(&origin.mpiexec),
+        "nodes": origin.spread.nodes,
+        "hosts": origin.hosts,
+        "node_of_each_rank": list(origin.spread.node_of_each_rank()),
+        "placing": origin.placing.join(" "),
         "ambient": ambient,
         "forced": origin.forced.iter().map(|(name, value)| [name, value].map(|it| string_literal(it))).collect::<Vec<_>>(),
         "timeout": origin.timeout_seconds,

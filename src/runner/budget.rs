@@ -95,7 +95,11 @@ impl Budget {
 
     pub fn need(&self, case: &Case, spec: &JobSpec, product: &Product) -> Need {
         let (params, kind) = (&case.params, case.kind());
-        let per_host = |ranks: u32| u64::from(if spec.processes() == 1 { ranks } else { ranks.div_ceil(self.hosts) });
+        let per_host = |ranks: u32| match spec.spread.nodes {
+            _ if spec.processes() == 1 || self.hosts == 1 => u64::from(ranks),
+            1 => ranks.div_ceil(self.hosts).into(),
+            _ => spec.spread.sizes().into_iter().max().unwrap_or(1).min(ranks).into(),
+        };
         let (payload, real, scratch) =
             if kind == Kind::Program { of_program(case) } else { buffers(params, case.api(), kind) };
         let copies = u64::from(params.in_flight.max(params.teams));

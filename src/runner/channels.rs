@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
-use std::net::IpAddr;
+use std::fs::File;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -13,7 +13,9 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use crate::protocol::{Channel, Hello, Reply, unframe};
+use super::leftovers::Scratch;
+use super::venue::Venue;
+use crate::protocol::{Channel, Hello, Reply, socket_in, unframe};
 
 const KEPT_OUTPUT: usize = 16 << 10;
 /// A stranger gets this long, and this many bytes, to show the secret.
@@ -79,6 +81,7 @@ pub struct Channels {
     pub incoming: UnboundedReceiver<Incoming>,
     pub outputs: Outputs,
     pub tasks: JoinSet<()>,
+    _folder: Option<Scratch>,
 }
 
 #[derive(Clone)]
@@ -93,12 +96,14 @@ fn random_text() -> Result<String> {
 }
 
 impl Channels {
-    /// Listens on an abstract socket, which no other machine can reach, unless there is an `interface`.
-    pub async fn open(interface: Option<IpAddr>) -> Result<Self> {
+    /// Only for a cluster does it listen where another machine could reach it.
+    pub async fn open(venue: Venue<'_>) -> Result<Self> {
         let (events, incoming) = unbounded_channel();
         let desk = Desk { secret: random_text()?, events, outputs: Outputs::default() };
         let (secret, outputs, mut tasks) = (desk.secret.clone(), desk.outputs.clone(), JoinSet::new());
-        let address = if let Some(interface) = interface {
+        // An abstract socket belongs to one network namespace.
+        let folder = matches!(venue, Venue::MadeNodes).then(|| Scratch::within(&std::env::temp_dir())).transpose()?;
+        let address = if let Some(interface) = venue.cluster().map(|it| it.interface) {
             let listener =
                 TcpListener::bind((interface, 0)).await.with_context(|| format!("cannot listen on {interface}"))?;
             let address = listener.local_addr()?.to_string();
@@ -108,11 +113,15 @@ impl Channels {
             address
         } else {
             let name = format!("collcheck-{}", random_text()?);
-            let listener = UnixListener::bind(format!("\0{name}")).context("cannot open a socket for the workers")?;
+            let (listener, address) = match folder.as_ref().map(Scratch::path) {
+                Some(path) => (UnixListener::bind(socket_in(&File::open(path)?)), path.display().to_string()),
+                None => (UnixListener::bind(format!("\0{name}")), format!("@{name}")),
+            };
+            let listener = listener.context("cannot open a socket for the workers")?;
             tasks.spawn_local(desk.serve(async move || listener.accept().await.map(|(it, _)| it.into_split())));
-            format!("@{name}")
+            address
         };
-        Ok(Channels { address, secret, incoming, outputs, tasks })
+        Ok(Channels { address, secret, incoming, outputs, tasks, _folder: folder })
     }
 }
 
@@ -169,11 +178,14 @@ async fn next<T: serde::de::DeserializeOwned>(
 mod tests {
     use super::*;
     use crate::protocol::frame;
+    use crate::runner::{Cluster, Launcher};
 
     #[tokio::test]
     async fn only_a_worker_with_the_secret_is_admitted() {
         let test = async {
-            let mut channels = Channels::open(Some([127, 0, 0, 1].into())).await.unwrap();
+            let (launcher, interface) = (Launcher::Mpiexec, [127, 0, 0, 1].into());
+            let cluster = Cluster { hosts: vec![], named: vec![], size: 1, launcher, interface };
+            let mut channels = Channels::open(Venue::Cluster(&cluster)).await.unwrap();
             let mut kept = Vec::new();
             for (process, secret) in [(1, "guess".to_owned()), (2, channels.secret.clone())] {
                 let mut stream = tokio::net::TcpStream::connect(&channels.address).await.unwrap();

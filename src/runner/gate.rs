@@ -7,9 +7,9 @@ use futures_util::future::{Either, select};
 
 use super::budget::Budget;
 use super::job::Job;
-use super::launch::Launcher;
 use super::plan::JobSpec;
 use super::site::Site;
+use super::venue::Launcher;
 use crate::case::{Algorithms, Api, Case, FailureKind, Kind, Version};
 use crate::evidence::{Attempt, Failure, Halt, Observation};
 use crate::protocol::{Facts, Inquiry, Purpose};
@@ -161,7 +161,8 @@ impl Site {
             let is_known = || self.product(case.api()).is_some() && self.mpiexec().is_some();
             !case.api().interface().needs_launcher || (is_known() && !case.params.transport.is_set())
         };
-        let spec = first.filter(|case| self.options.cluster.is_none() && !case.params.needs_gpu() && can_launch(case));
+        let is_here = |case: &Case| self.options.cluster.is_none() && case.params.nodes == 1;
+        let spec = first.filter(|case| is_here(case) && !case.params.needs_gpu() && can_launch(case));
         let spec = spec.and_then(|case| self.place(case, &Findings::default()).ok()).map(|(spec, _)| spec);
         let start = async { Some((spec.clone()?, Job::start(self, spec.as_ref()?).await)) };
         let (start, examine) = (std::pin::pin!(start), std::pin::pin!(self.examine(apis, wishes)));
@@ -229,6 +230,7 @@ impl Site {
         let mut all =
             self.probe(api, Inquiry { digest: true, on_every_host: true, ..Inquiry::default() }, hosts, doubts).await?;
         all.sort_by(|a, b| a.0.cmp(&b.0));
+        self.hosts_are_distinct.set(all.windows(2).all(|pair| pair[0].0 != pair[1].0));
         self.budget
             .set(Budget::new(&all.iter().map(|(_, facts)| facts.host.clone()).collect::<Vec<_>>(), &self.options));
         // Where as many hosts have one stack as another, this machine's counts as the right one.

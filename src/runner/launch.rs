@@ -2,7 +2,6 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::net::{IpAddr, ToSocketAddrs, UdpSocket};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -12,42 +11,20 @@ use nix::sys::signal::Signal;
 
 use super::channels::Channels;
 use super::leftovers::Scratch;
+use super::nodes::host_name;
 use super::plan::JobSpec;
 use super::site::Site;
-use crate::case::JobKind;
+use super::venue::{Cluster, Launcher, Venue};
+use crate::product::Mpiexec;
 use crate::protocol::{ADDRESS_VARIABLE, INDEX_VARIABLE, Purpose, SCRATCH_VARIABLE, SECRET_VARIABLE, SHM, Setup};
 use crate::stack::settings::heap_checks;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Launcher {
-    Mpiexec,
-    Srun,
-}
-
-/// The machines that ranks are spread over, in turn.
-#[derive(Clone, Debug)]
-pub struct Cluster {
-    /// Empty where the launcher takes them from the allocation.
-    pub hosts: Vec<String>,
-    pub size: u32,
-    pub launcher: Launcher,
-    /// The address of this machine that the hosts can reach.
-    pub interface: IpAddr,
-}
-
-impl Cluster {
-    /// The address from which this machine would reach `host`. Connecting a UDP socket sends nothing.
-    pub fn interface_towards(host: &str) -> Option<IpAddr> {
-        let target = (host, 9).to_socket_addrs().ok()?.min_by_key(|it| it.is_ipv6())?;
-        let socket = UdpSocket::bind(if target.is_ipv4() { "0.0.0.0:0" } else { "[::]:0" }).ok()?;
-        socket.connect(target).and_then(|()| socket.local_addr()).ok().map(|it| it.ip())
-    }
-}
 
 pub struct Launched {
     pub children: Vec<Child>,
     /// Whether the one child is a launcher, and not a worker.
     pub indirect: bool,
+    /// Whether reports should name the host of a rank.
+    pub has_hosts: bool,
     pub program: PathBuf,
     pub scratch: Vec<Scratch>,
 }
@@ -58,29 +35,24 @@ fn search_path(first: &Path) -> Option<OsString> {
 }
 
 /// Workers have to be this very build. Once a rebuild or an upgrade has replaced its file, only `/proc` still has it.
-fn worker_program(cluster: Option<&Cluster>) -> Result<PathBuf> {
+pub(super) fn worker_program(for_other_machines: bool) -> Result<PathBuf> {
     let program = env::current_exe().context("cannot find collcheck's own file")?;
     if program.exists() {
         return Ok(program);
     }
-    ensure!(cluster.is_none(), "collcheck's own file was replaced or removed during the run");
+    ensure!(!for_other_machines, "collcheck's own file was replaced or removed during the run");
     Ok(format!("/proc/{}/exe", std::process::id()).into())
 }
 
 impl Site {
-    pub(super) fn cluster_for(&self, spec: &JobSpec) -> Option<&Cluster> {
-        let alone =
-            spec.job == JobKind::Threads || (matches!(spec.purpose, Purpose::Probe(inquiry) if !inquiry.on_every_host));
-        self.options.cluster.as_ref().filter(|_| !alone)
-    }
-
     pub(super) fn has_launcher(&self, spec: &JobSpec) -> bool {
-        self.cluster_for(spec).is_some()
+        !matches!(self.venue(spec), Venue::Here)
             || (spec.api.interface().needs_launcher && !matches!(spec.purpose, Purpose::Probe(_)))
     }
 
     pub(super) fn launch(&self, spec: &JobSpec, setup: &Setup, channels: &mut Channels) -> Result<Launched> {
-        let cluster = self.cluster_for(spec);
+        let venue = self.venue(spec);
+        let cluster = venue.cluster();
         let indirect = self.has_launcher(spec);
         let is_launched = spec.api.interface().needs_launcher;
         let staged = self.stack.library(spec.api).filter(|it| it.staged && is_launched);
@@ -111,7 +83,8 @@ impl Site {
             variables.push(("TMPDIR", session.path().into()));
             scratch.push(session);
         }
-        if cluster.is_none()
+        // A made node has a /dev/shm of its own, which goes with it.
+        if matches!(venue, Venue::Here)
             && let Ok(segments) = Scratch::within(Path::new(SHM))
         {
             let names = self.product(spec.api).into_iter().flat_map(|it| it.segment_folder_variables).copied();
@@ -120,13 +93,14 @@ impl Site {
             scratch.push(segments);
         }
 
-        let program = worker_program(cluster)?;
+        let program = worker_program(cluster.is_some())?;
         let (reader, writer) = std::io::pipe()?;
-        let mut launched = Launched { children: Vec::new(), indirect, program: program.clone(), scratch };
+        let has_hosts = !self.is_on_one_host(spec);
+        let mut launched = Launched { children: Vec::new(), indirect, has_hosts, program: program.clone(), scratch };
         for index in 0..if indirect { 1 } else { spec.processes() } {
             let mut command = Command::new(&program);
             if indirect {
-                command = self.launcher(spec, cluster, variables.iter().map(|(name, _)| *name))?;
+                command = self.launcher(spec, &program, variables.iter().map(|(name, _)| *name))?;
                 command.arg(&program).env_remove(INDEX_VARIABLE);
             } else {
                 command.env(INDEX_VARIABLE, index.to_string());
@@ -145,47 +119,57 @@ impl Site {
         Ok(launched)
     }
 
-    /// On one host it gets only `-n`, which every `mpiexec` takes, so that a foreign one gets far enough to be named.
-    fn launcher<'a>(
-        &self,
-        spec: &JobSpec,
-        cluster: Option<&Cluster>,
-        exported: impl Iterator<Item = &'a str>,
-    ) -> Result<Command> {
-        let (count, hosts) = (spec.processes().to_string(), cluster.map_or(String::new(), |it| it.hosts.join(",")));
+    /// What goes before a worker's command line.
+    fn launcher<'a>(&self, spec: &JobSpec, program: &Path, exported: impl Iterator<Item = &'a str>) -> Result<Command> {
+        let (venue, spread) = (self.venue(spec), spec.spread);
         let family = self.launcher_family().context("the MPI has no launcher")?;
-        if let Some(cluster) = cluster.filter(|it| it.launcher == Launcher::Srun) {
-            let mut srun = Command::new("srun");
-            let nodes = format!("--nodes={}", cluster.size.min(spec.processes()));
-            srun.args([
-                "-n",
-                &count,
-                &nodes,
-                "--distribution=cyclic",
-                "--overcommit",
-                "--overlap",
-                "--cpu-bind=none",
-                "--export=ALL",
-            ]);
-            srun.args((!hosts.is_empty()).then(|| {
-                format!("--nodelist={}", cluster.hosts[..cluster.hosts.len().min(spec.processes() as usize)].join(","))
-            }));
-            if spec.api.interface().needs_launcher && env::var_os("SLURM_MPI_TYPE").is_none() {
-                srun.arg(format!("--mpi={}", family.slurm_plugin));
+        let mpiexec = || {
+            self.mpiexec().context("there is no mpiexec in bin/ beside the MPI library; install it, or give --mpiexec")
+        };
+        let mut command = match venue {
+            Venue::Cluster(cluster) if cluster.launcher == Launcher::Srun => return Ok(srun(spec, cluster, family)),
+            Venue::MadeNodes => {
+                let mut keeper = Command::new(program);
+                keeper.arg("nodes");
+                if !spec.api.interface().needs_launcher {
+                    keeper.args(spread.node_of_each_rank().iter().map(|node| format!("--workers={node}")));
+                    keeper.arg(spread.nodes.to_string());
+                    return Ok(keeper);
+                }
+                keeper.arg(spread.nodes.to_string()).arg(mpiexec()?);
+                keeper
             }
-            return Ok(srun);
-        }
-        let mut mpiexec = Command::new(
-            self.mpiexec()
-                .context("there is no mpiexec in bin/ beside the MPI library; install it, or give --mpiexec")?,
-        );
-        mpiexec.envs(self.launcher_settings()).args(["-n", &count]);
-        if cluster.is_some() {
-            mpiexec.args(family.in_turn);
-            mpiexec.args((!hosts.is_empty()).then_some([family.hosts_flag, &hosts]).into_iter().flatten());
-            // Only the names appear here. The values travel inside the launcher's own messages.
-            mpiexec.args(exported.filter_map(|name| Some([family.export_flag?, name])).flatten());
-        }
-        Ok(mpiexec)
+            _ => Command::new(mpiexec()?),
+        };
+        command.envs(self.launcher_settings(self.is_on_one_host(spec))).args(["-n", &spec.processes().to_string()]);
+        match venue {
+            // Every `mpiexec` takes `-n`, so a foreign one gets far enough to be named.
+            Venue::Here => return Ok(command),
+            Venue::MadeNodes => command.args(family.placing(spread, &Vec::from_iter((0..spread.nodes).map(host_name)))),
+            Venue::Cluster(cluster) if spread.nodes > 1 => command.args(family.placing(spread, &cluster.named)),
+            Venue::Cluster(cluster) if cluster.hosts.is_empty() => command.args(family.in_turn),
+            Venue::Cluster(cluster) => command.args(family.in_turn).args([family.hosts_flag, &cluster.hosts.join(",")]),
+        };
+        // Only the names appear here. The values travel inside the launcher's own messages.
+        command.args(exported.filter_map(|name| Some([family.export_flag?, name])).flatten());
+        Ok(command)
     }
+}
+
+fn srun(spec: &JobSpec, cluster: &Cluster, family: &Mpiexec) -> Command {
+    let (mut srun, count) = (Command::new("srun"), spec.processes());
+    srun.args(["-n", &count.to_string(), "--overcommit", "--overlap", "--cpu-bind=none", "--export=ALL"]);
+    let (nodes, distribution, hosts) = match spec.spread.nodes {
+        1 => (cluster.size.min(count), "cyclic", Vec::from_iter(cluster.hosts.iter().take(count as usize).cloned())),
+        nodes => {
+            let host = |node: &u32| cluster.named.get(*node as usize).cloned();
+            (nodes, "arbitrary", spec.spread.node_of_each_rank().iter().filter_map(host).collect())
+        }
+    };
+    srun.args([format!("--nodes={nodes}"), format!("--distribution={distribution}")]);
+    srun.args((!hosts.is_empty()).then(|| format!("--nodelist={}", hosts.join(","))));
+    if spec.api.interface().needs_launcher && env::var_os("SLURM_MPI_TYPE").is_none() {
+        srun.arg(format!("--mpi={}", family.slurm_plugin));
+    }
+    srun
 }

@@ -1,5 +1,7 @@
 //! Sorts cases into the jobs that can run them.
 
+use std::time::Duration;
+
 use indexmap::IndexMap;
 
 use super::budget::Need;
@@ -9,6 +11,7 @@ use crate::case::*;
 use crate::evidence::{Parts, Skip};
 use crate::product::{self, Transport};
 use crate::protocol::Purpose;
+use crate::stack::settings;
 use crate::suite::calls_of;
 use crate::verdict::{Quarantine, Subject};
 
@@ -18,7 +21,8 @@ pub struct JobSpec {
     pub api: Api,
     pub purpose: Purpose,
     pub job: JobKind,
-    pub world: u32,
+    /// As the case names it.
+    pub spread: Spread,
     pub transport: Label,
     /// The parts that it must be seen to use.
     pub required: Parts,
@@ -35,7 +39,7 @@ impl JobSpec {
             api,
             purpose,
             job: JobKind::Process,
-            world,
+            spread: Spread::on_one_node(world),
             transport: Label::DEFAULT,
             required: Parts::default(),
             gpu: false,
@@ -49,7 +53,7 @@ impl JobSpec {
     }
 
     pub fn processes(&self) -> u32 {
-        if self.job == JobKind::Threads { 1 } else { self.world }
+        if self.job == JobKind::Threads { 1 } else { self.spread.world }
     }
 
     /// The job for `case`, or what this stack does not offer for it.
@@ -83,7 +87,9 @@ impl JobSpec {
             Kind::StackStart | Kind::StackTeardown => Self::usual_session(api),
             _ => Purpose::Bare,
         };
-        let mut settings = case.scenario.env.clone();
+        let product = findings.facts.get(&api).map(|it| it.product).filter(|_| params.nodes > 1);
+        let mut settings = product.map(settings::across_nodes).unwrap_or_default();
+        settings.extend(case.scenario.env.clone());
         settings.extend(findings.algorithms.settings(api, params)?);
         if kind == Kind::OneSided {
             settings.insert("UCC_TL_UCP_TUNE".into(), "alltoall:@onesided:inf#alltoallv:@onesided:inf".into());
@@ -94,7 +100,7 @@ impl JobSpec {
             api,
             purpose,
             job: params.job,
-            world: params.world,
+            spread: params.spread(),
             transport: params.transport,
             required,
             gpu: params.needs_gpu(),
@@ -106,16 +112,16 @@ impl JobSpec {
 
 /// The transport that `case` asks for, if it does, or why the library does not have it.
 fn transport(case: &Case, findings: &Findings) -> Result<Option<Transport>, String> {
-    let name = case.params.transport;
+    let (name, spread) = (case.params.transport, case.params.spread());
     if !name.is_set() {
         return Ok(None);
     }
     let found = match findings.facts.get(&case.api()) {
         Some(facts) => {
-            (facts.product.transport)(name.as_str()).filter(|it| it.parts.without(&facts.installed).is_empty())
+            (facts.product.transport)(name.as_str(), spread).filter(|it| it.parts.without(&facts.installed).is_empty())
         }
         // A library that did not load blocks the case, whatever it has.
-        None => product::of_api(case.api()).find_map(|it| (it.transport)(name.as_str())),
+        None => product::of_api(case.api()).find_map(|it| (it.transport)(name.as_str(), spread)),
     };
     found.map(Some).ok_or_else(|| format!("the library has no transport {name}"))
 }
@@ -131,22 +137,24 @@ impl Site {
         self.budget.get().need(case, spec, self.product(spec.api).unwrap_or(&product::UCX))
     }
 
-    /// The settings that `case` asks for and how long it may take, or why it cannot run here.
-    pub fn conditions(&self, case: &Case, findings: &Findings) -> Result<(Settings, std::time::Duration), String> {
+    /// The settings that `case` asks for, its nodes and how long it may take, or why it cannot run here.
+    pub fn conditions(&self, case: &Case, findings: &Findings) -> Result<(Settings, Spread, Duration), String> {
         let spec = JobSpec::of(case, findings)?;
         let patience = self.need(case, &spec).patience(self.options.timeout);
-        Ok((spec.settings, patience))
+        let spread = self.real_spread(&spec);
+        Ok((spec.settings, spread, patience))
     }
 
     /// The job and the needs of `case`, or why it is skipped.
     pub(super) fn place(&self, case: &Case, findings: &Findings) -> Result<(JobSpec, Need), Skip> {
         let (spec, budget) = (JobSpec::of(case, findings).map_err(Skip::NotOffered)?, self.budget.get());
+        self.lack_of_nodes(&spec).map_or(Ok(()), Err)?;
         let need = self.need(case, &spec);
         let on_one_host =
             transport(case, findings).map_err(Skip::NotOffered)?.is_some_and(|it| !it.reaches_other_hosts);
         match (findings.no_gpu.clone().filter(|_| spec.gpu), budget.objection(case, &need)) {
             (Some(reason), _) => Err(Skip::NoGpu(reason)),
-            _ if on_one_host && self.cluster_for(&spec).is_some() => {
+            _ if on_one_host && self.venue(&spec).cluster().is_some() => {
                 Err(Skip::NotOffered("this transport does not reach other hosts".into()))
             }
             (_, Some(objection)) => Err(Skip::Limit(objection)),

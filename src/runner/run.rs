@@ -93,8 +93,8 @@ impl<'a> Run<'a> {
                 Kind::StackEnvironment => Ok(Some(self.environment())),
                 _ => match self.site.place(&case, self.findings) {
                     Ok((spec, need)) => {
-                        let (listing, heavy) =
-                            (self.ledger.borrow().listing(&case), need.is_heavy(self.site.memory_budget()));
+                        let listing = self.ledger.borrow().listing_on(&case, self.site.real_spread(&spec));
+                        let heavy = need.is_heavy(self.site.memory_budget());
                         schedule.add(Subject { case, listing, heavy }, spec, need);
                         continue;
                     }

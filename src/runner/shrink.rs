@@ -56,6 +56,8 @@ pub async fn shrink(site: &Site, findings: &Findings, case: Case) -> Result<Shru
         search.best.nearest_pass = None;
         search.simplify_steps().await?;
         search.simplify_options().await?;
+        search.minimise(1, |it| it.nodes.into(), |it, nodes| Params { nodes: nodes as u32, ..it }).await?;
+        search.minimise(1, |it| it.world.into(), with_world).await?;
         search.minimise(1, |it| it.ranks.into(), with_ranks).await?;
         search.minimise(0, |it| it.root.into(), |it, root| Params { root: root as u32, ..it }).await?;
         search.minimise(1, |it| it.repeat.into(), |it, repeat| Params { repeat: repeat as u32, ..it }).await?;
@@ -70,7 +72,12 @@ pub async fn shrink(site: &Site, findings: &Findings, case: Case) -> Result<Shru
 fn with_ranks(params: Params, ranks: u64) -> Params {
     let ranks = ranks as u32;
     let world = if params.world == params.ranks { ranks } else { params.world };
-    Params { ranks, world, root: params.root.min(ranks - 1), ..params }
+    Params { ranks, world, root: params.root.min(ranks - 1), nodes: params.nodes.min(world), ..params }
+}
+
+/// Only on several nodes do the ranks outside the team decide where those in it are.
+fn with_world(params: Params, world: u64) -> Params {
+    if params.nodes > 1 { Params { world: world as u32, ..params } } else { params }
 }
 
 impl Search<'_> {

@@ -9,9 +9,9 @@ use anyhow::Result;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
 use super::budget::{BigCountSettings, Budget};
-use super::launch::Cluster;
 use super::machine::Machine;
 use super::plan::JobSpec;
+use super::venue::{Cluster, Venue};
 use super::{leftovers, processes};
 use crate::case::{Api, Settings};
 use crate::product::{self, MPICH, Mpiexec, Product, UCX};
@@ -45,6 +45,9 @@ pub struct Site {
     likely: BTreeMap<Api, &'static Product>,
     /// The jobs that have ended since they were last taken.
     pub ended_jobs: RefCell<Vec<JobEvent>>,
+    /// Whether nodes can be made here, once a case has asked for some.
+    pub(super) made_nodes: OnceCell<Result<(), String>>,
+    pub(super) hosts_are_distinct: Cell<bool>,
     crowded: bool,
     found_mpiexec: OnceCell<PathBuf>,
     manifests: BTreeMap<Api, Manifest>,
@@ -67,6 +70,8 @@ impl Site {
             resident: Cell::new(0),
             machine: Machine::new(host.shm_free),
             mpi: OnceCell::new(),
+            made_nodes: OnceCell::new(),
+            hosts_are_distinct: Cell::new(true),
             crowded: host::is_crowded(),
             found_mpiexec: options.mpiexec.clone().map_or_else(OnceCell::new, OnceCell::from),
             stack,
@@ -81,8 +86,8 @@ impl Site {
     }
 
     /// The settings that collcheck itself makes for jobs of `api`. Any library may stand on UCX.
-    pub fn own_settings(&self, api: Api) -> Settings {
-        let (library, one_host) = (self.stack.library(api), self.options.cluster.is_none());
+    pub fn own_settings(&self, api: Api, one_host: bool) -> Settings {
+        let library = self.stack.library(api);
         [&UCX]
             .into_iter()
             .chain(self.product(api))
@@ -91,13 +96,12 @@ impl Site {
     }
 
     /// Those of every MPI, so that a launcher from another one gets far enough to be named.
-    pub(super) fn launcher_settings(&self) -> Settings {
-        let of_any =
-            product::ALL.iter().flat_map(|it| settings::of_collcheck(it, None, self.options.cluster.is_none()));
-        of_any.chain(self.own_settings(Api::Mpi)).collect()
+    pub(super) fn launcher_settings(&self, one_host: bool) -> Settings {
+        let of_any = product::ALL.iter().flat_map(|it| settings::of_collcheck(it, None, one_host));
+        of_any.chain(self.own_settings(Api::Mpi, one_host)).collect()
     }
 
-    pub(super) fn launcher_family(&self) -> Option<&'static Mpiexec> {
+    pub fn launcher_family(&self) -> Option<&'static Mpiexec> {
         self.product(Api::Mpi).unwrap_or(&MPICH).launcher
     }
 
@@ -112,17 +116,27 @@ impl Site {
         self.budget.get().memory
     }
 
+    pub(super) fn is_on_one_host(&self, spec: &JobSpec) -> bool {
+        self.options.cluster.is_none() && matches!(self.venue(spec), Venue::Here)
+    }
+
     pub(super) fn setup(&self, spec: &JobSpec) -> Setup {
-        let JobSpec { api, purpose, job, world, transport, gpu, .. } = *spec;
+        let JobSpec { api, purpose, job, spread, transport, gpu, .. } = *spec;
         // The user's variables go along too, since not every launcher carries them to another host.
-        let settings =
-            [self.own_settings(api), settings::of_user(), spec.settings.clone()].into_iter().flatten().collect();
+        let mut settings = self.own_settings(api, self.is_on_one_host(spec));
+        settings.extend(settings::of_user());
+        if matches!(self.venue(spec), Venue::MadeNodes) {
+            // A worker has these from the keeper of the nodes.
+            product::on_made_nodes().for_each(|(name, _)| drop(settings.remove(name)));
+        }
+        settings.extend(spec.settings.clone().into_iter().chain(self.pretence(spec).unwrap_or_default()));
         let manifest = self.manifests.get(&api).cloned().unwrap_or_default();
         Setup {
             api,
             purpose,
             job,
-            world,
+            spread,
+            over_tcp: self.options.cluster.is_none(),
             seed: self.options.seed,
             transport,
             required: spec.required.clone(),

@@ -23,6 +23,11 @@ pub fn of_collcheck(product: &Product, library: Option<&Library>, one_host: bool
     wanted.filter(|(name, _)| env::var_os(name).is_none()).map(|(name, value)| (name.into(), value)).collect()
 }
 
+pub fn across_nodes(product: &Product) -> Settings {
+    let wanted = product.across_nodes.iter().filter(|(name, _)| env::var_os(name).is_none());
+    wanted.map(|&(name, value)| (name.into(), value.into())).collect()
+}
+
 /// glibc's heap checks, which live in a library of their own since 2.34. A user's own preload may be an allocator.
 ///
 /// A launcher must never get them. `fork` does not release that library's lock, so the child of a launcher with threads

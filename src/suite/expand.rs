@@ -9,7 +9,7 @@ use super::cover;
 use super::file::{Definition, collectives};
 use super::matrix::{Choice, Draft, Matrix};
 use super::programs::MAX_PROGRAMS;
-use crate::case::{Algorithm, Algorithms, Key, Params, Scenario, stable_hash};
+use crate::case::{Algorithm, Algorithms, Key, Params, Scenario, Shape, stable_hash};
 use crate::program::{Objection, normalise};
 
 pub const MAX_CASES: usize = 2_000_000;
@@ -110,7 +110,8 @@ impl Expansion<'_> {
         for algorithm in &self.algorithms.0 {
             let in_component = !component.is_set() || component == algorithm.component;
             let applies = algorithm.api == self.definition.scenario.api && algorithm.collective == wanted;
-            if applies && in_component && algorithm.settings.contains_key(&tuning) {
+            let has_shape = !draft.only_hierarchical || algorithm.shape != Shape::Flat;
+            if applies && in_component && has_shape && algorithm.settings.contains_key(&tuning) {
                 (draft.params.component, draft.params.algorithm) = (algorithm.component, algorithm.name);
                 draft.params.world = algorithm.only_size.unwrap_or(world);
                 self.each_row(draft, Some(algorithm));
@@ -136,9 +137,10 @@ impl Expansion<'_> {
             vec![vec![]]
         } else {
             // The seed comes from this point alone, so that no other point's rows depend on it.
-            let Params { collective, ranks, component, algorithm, tuning, .. } = draft.params;
+            let Params { collective, ranks, component, algorithm, tuning, nodes, placement, .. } = draft.params;
+            let spread = if nodes > 1 { format!(" {nodes} {placement}") } else { String::new() };
             let seed = stable_hash(&format!(
-                "{} {collective} {ranks} {component} {algorithm} {tuning}",
+                "{} {collective} {ranks} {component} {algorithm} {tuning}{spread}",
                 definition.scenario.name
             ));
             cover::rows(&stages, seed, |row| point(row).map_err(|objection| self.objection = objection).is_ok())

@@ -34,6 +34,10 @@ impl<'a> Explorer<'a> {
         choices[self.below(choices.len() as u64) as usize]
     }
 
+    fn nodes_for(&mut self, world: u32) -> (u32, Placement) {
+        (self.pick(&[1, 1, 1, 1, 1, 2, 2, 3, 4]).min(world), self.pick(Placement::VARIANTS))
+    }
+
     /// Cases for one job. It is empty when the selection admits none of those that were drawn.
     pub fn batch(&mut self) -> Vec<Case> {
         let api = self.pick(&self.selection.apis);
@@ -41,7 +45,9 @@ impl<'a> Explorer<'a> {
             return self.programs(api);
         }
         let mut base = Params { world: 1 + self.below(12) as u32, ..Params::DEFAULT };
-        let offered: Vec<_> = self.algorithms.0.iter().filter(|it| it.api == api).collect();
+        (base.nodes, base.placement) = self.nodes_for(base.world);
+        let is_offered = |it: &&Algorithm| it.api == api && (base.nodes > 1 || it.shape != Shape::AcrossNodes);
+        let offered: Vec<_> = self.algorithms.0.iter().filter(is_offered).collect();
         let forced = (!offered.is_empty() && self.below(3) > 0).then(|| self.pick(&offered));
         if let Some(algorithm) = forced {
             base.world = algorithm.only_size.unwrap_or(base.world);
@@ -74,8 +80,10 @@ impl<'a> Explorer<'a> {
             return Vec::new();
         };
         let ranks = self.pick(&[1, 2, 2, 3, 3, 4, 4, 5, 6]);
+        let (nodes, placement) = self.nodes_for(ranks);
+        let spread = Spread { world: ranks, nodes, placement }.plainest();
         let cases =
-            (0..BATCH).map(|_| Case { scenario: Arc::clone(&scenario), params: self.generator.draw(api, ranks) });
+            (0..BATCH).map(|_| Case { scenario: Arc::clone(&scenario), params: self.generator.draw(api, spread) });
         cases.filter(|case| self.selection.admits(case)).collect()
     }
 

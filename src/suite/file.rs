@@ -72,7 +72,9 @@ impl Definition {
     }
 
     pub fn sweeps_algorithms(&self) -> bool {
-        self.choices(Key::Component).chain(self.choices(Key::Algorithm)).any(|choice| matches!(choice, Choice::All))
+        self.choices(Key::Component)
+            .chain(self.choices(Key::Algorithm))
+            .any(|choice| matches!(choice, Choice::All | Choice::Hierarchical))
     }
 }
 

@@ -31,6 +31,7 @@ fn any_algorithms() -> Algorithms {
         name: if collective.is_some() { Label::new("some") } else { Label::DEFAULT },
         blocking: None,
         inter,
+        shape: Shape::Hierarchical,
         only_size: None,
         keeps_order: true,
         settings: Tuning::VARIANTS.iter().map(|&it| (it, Settings::new())).collect(),

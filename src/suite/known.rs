@@ -11,7 +11,7 @@ use wildmatch::WildMatch;
 use super::pattern::Pattern;
 use super::yaml::{self, Format, List, Parsed, Word};
 use super::{Suites, calls_of, file, is_of_programs};
-use crate::case::{Case, FailureKind, Label, Version, suggest};
+use crate::case::{Case, FailureKind, Label, Params, Spread, Version, suggest};
 use crate::product;
 
 const BUILT_IN: &str = include_str!("../../suites/known_defects.yaml");
@@ -94,9 +94,11 @@ impl Defect {
             && self.fixed_in.as_ref().is_none_or(|fix| version < fix.0)
     }
 
-    /// Those of `defects` that cover `case`, or one of the calls of its program.
-    pub fn covering<'d>(defects: impl IntoIterator<Item = &'d Defect>, case: &Case) -> Vec<&'d Defect> {
+    /// Those of `defects` that cover `case`, or one of the calls of its program, when its ranks lie as in `spread`.
+    pub fn covering<'d>(defects: impl IntoIterator<Item = &'d Defect>, case: &Case, spread: Spread) -> Vec<&'d Defect> {
         let name = LazyCell::new(|| case.to_string());
+        let params = Params { nodes: spread.nodes, placement: spread.placement, ..case.params };
+        let case = &Case { params, ..case.clone() };
         let named =
             |patterns: &[String], name: &str| patterns.is_empty() || patterns.iter().any(|it| is_named(it, name));
         let calls = calls_of(case);

@@ -23,7 +23,8 @@ fn entry(fields: &str) -> Result<KnownDefects> {
 }
 
 fn covers(defect: &Defect, name: &str) -> bool {
-    !Defect::covering([defect], &SUITES.case(name).unwrap()).is_empty()
+    let case = SUITES.case(name).unwrap();
+    !Defect::covering([defect], &case, case.params.spread()).is_empty()
 }
 
 #[test]
@@ -135,7 +136,8 @@ fn a_program_is_covered_by_one_of_its_calls() {
         ("where: {call: test, running: iallgatherv}", "where: {running: '*_init'}"),
         ("where: {call: barrier, elsewhere: iallgatherv}", "where: {call: free, elsewhere: iallgatherv}"),
     ];
-    let covers = |fields: &str| !Defect::covering(&entry(fields).unwrap().defects, &case).is_empty();
+    let covers =
+        |fields: &str| !Defect::covering(&entry(fields).unwrap().defects, &case, case.params.spread()).is_empty();
     rows.iter().for_each(|(inside, outside)| assert!(covers(inside) && !covers(outside), "{inside}"));
 }
 

@@ -13,6 +13,8 @@ pub enum Choice {
     Fixed(Box<Params>),
     /// Every collective of the API, or every component or algorithm of the library.
     All,
+    /// Those of the components or algorithms that treat nodes apart.
+    Hierarchical,
     LastRank,
     Size(Size),
 }
@@ -36,13 +38,14 @@ pub struct Matrix(pub Vec<(Key, Vec<Choice>)>);
 pub struct Draft {
     pub params: Params,
     pub every: Option<Key>,
+    pub only_hierarchical: bool,
     last_root: bool,
     size: Option<Size>,
 }
 
 impl Draft {
     pub fn new(params: Params) -> Self {
-        Draft { params, every: None, last_root: false, size: None }
+        Draft { params, every: None, only_hierarchical: false, last_root: false, size: None }
     }
 
     pub fn choose(&mut self, key: Key, choice: &Choice) {
@@ -50,6 +53,7 @@ impl Draft {
             Choice::Fixed(holder) => self.params.copy(key, holder),
             Choice::All if key == Key::Collective => {}
             Choice::All => self.every = Some(key),
+            Choice::Hierarchical => (self.every, self.only_hierarchical) = (Some(key), true),
             Choice::LastRank => self.last_root = true,
             Choice::Size(size) => self.size = Some(*size),
         }
@@ -103,6 +107,7 @@ fn read_choice(key: Key, name: &str, text: &str) -> Result<Choice, String> {
     let mut holder = Params::DEFAULT;
     match (key, text.to_ascii_lowercase().as_str()) {
         (Key::Collective | Key::Component | Key::Algorithm, "all") => return Ok(Choice::All),
+        (Key::Component | Key::Algorithm, "hierarchical") => return Ok(Choice::Hierarchical),
         (Key::Root, "last") => return Ok(Choice::LastRank),
         _ if SIZES.contains(&name) => {
             let (in_bytes, total) = (name.ends_with("bytes"), name.starts_with("total"));

@@ -44,10 +44,12 @@ const BUILT_IN: &[(&str, &str)] = embed!(
     "ucc_memory.yaml",
     "ucc_big_count.yaml",
     "ucc_programs.yaml",
+    "ucc_nodes.yaml",
     "mpi_collectives.yaml",
     "mpi_comm.yaml",
     "mpi_big_count.yaml",
-    "mpi_programs.yaml"
+    "mpi_programs.yaml",
+    "mpi_nodes.yaml"
 );
 
 pub struct Suites {
@@ -161,12 +163,12 @@ fn prefix(api: Api) -> &'static str {
 
 /// Each call of a program, with a case that has its keys: for a collective, one that makes this call alone.
 pub fn calls_of(case: &Case) -> Vec<(Case, Situation)> {
-    let Params { job, transport, repeat, .. } = case.params;
+    let Params { job, transport, repeat, nodes, placement, .. } = case.params;
     let program =
         (case.kind() == Kind::Program).then(|| Program::of(case.api(), case.kind(), &case.params).ok()).flatten();
     let alone = |params: Params| {
         let scenario = unlisted(&format!("{}{}", prefix(case.api()), params.collective), &case.scenario.name)?;
-        Some(Case { scenario, params: Params { job, transport, repeat, ..params } })
+        Some(Case { scenario, params: Params { job, transport, repeat, nodes, placement, ..params } })
     };
     let with_case = |it: Situation| {
         let own = (it.call.verb == Verb::Collective).then(|| alone(it.call.params)).flatten();

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::matrix::refuse_digit_group;
 use super::yaml::{OneOrMany, Parsed};
-use crate::case::{Case, Field, Key, Params, Value, parse_size};
+use crate::case::{Case, Field, Footprint, Key, Params, Span, Value, parse_size};
 use crate::program::{Outline, Situation, Step};
 
 #[derive(Clone, Copy)]
@@ -16,6 +16,9 @@ enum Subject {
     Key(Key),
     /// The size of a block.
     Bytes,
+    /// The two sides of the team's [`Footprint`].
+    Span,
+    Interleaved,
     /// A field of a call's [`Situation`].
     Steps(fn(&Situation) -> &[Step]),
 }
@@ -33,6 +36,11 @@ pub struct Pattern(Vec<(Subject, Vec<Allowed>)>);
 impl Pattern {
     /// A key that means nothing for the case matches nothing, not even its default.
     pub fn matches(&self, case: &Case, call: Option<&Situation>) -> bool {
+        let footprint = || -> Option<Footprint> {
+            let of_keys =
+                || case.value(Key::Nodes).map(|_| case.params.spread().footprint(&case.params.member_ranks()));
+            call.map(|it| it.footprint).or_else(of_keys)
+        };
         self.0.iter().all(|(subject, allowed)| {
             let (value, steps) = match *subject {
                 Subject::Key(key) => (case.value(key), None),
@@ -40,6 +48,8 @@ impl Pattern {
                     let bytes = case.params.count * case.params.element.size() as u64;
                     (case.value(Key::Count).map(|_| bytes.value()), None)
                 }
+                Subject::Span => (footprint().map(|it| it.span.value()), None),
+                Subject::Interleaved => (footprint().map(|it| it.interleaved.value()), None),
                 Subject::Steps(of) => (None, call.map(of)),
             };
             allowed.iter().any(|allowed| match (allowed, value) {
@@ -58,6 +68,8 @@ impl Pattern {
 fn read_allowed(subject: Subject, text: &str) -> Result<Allowed, String> {
     let key = match subject {
         Subject::Steps(_) => return text.split('.').map(str::parse).collect::<Result<_, _>>().map(Allowed::Steps),
+        Subject::Span => return Span::read(text).map(|it| Allowed::Value(it.value())),
+        Subject::Interleaved => return bool::read(text).map(|it| Allowed::Value(it.value())),
         Subject::Bytes => None,
         Subject::Key(key) => Some(key),
     };
@@ -102,6 +114,8 @@ impl<'de> Visitor<'de> for Pattern {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Pattern, A::Error> {
         let read_subject = |text: &str| match text {
             "bytes" => Ok(Subject::Bytes),
+            "span" => Ok(Subject::Span),
+            "interleaved" => Ok(Subject::Interleaved),
             "call" => Ok(Subject::Steps(|it| std::slice::from_ref(&it.call))),
             "team" => Ok(Subject::Steps(|it| &it.lineage)),
             "running" => Ok(Subject::Steps(|it| &it.running)),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::{Ending, Listing, Record, Remark, Rules};
-use crate::case::{Api, Case, Kind};
+use crate::case::{Api, Case, Kind, Spread};
 use crate::evidence::{Attempt, Culprit, Failure, Halt, Observation, Skip};
 use crate::suite::{Defect, Suites};
 
@@ -47,7 +47,12 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn listing(&self, case: &Case) -> Listing<'a> {
-        Listing(Defect::covering(self.defects.get(&case.api()).into_iter().flatten().copied(), case))
+        self.listing_on(case, case.params.spread())
+    }
+
+    /// On a cluster a case may get nodes that its name does not ask for.
+    pub fn listing_on(&self, case: &Case, spread: Spread) -> Listing<'a> {
+        Listing(Defect::covering(self.defects.get(&case.api()).into_iter().flatten().copied(), case, spread))
     }
 
     pub(super) fn listing_of(&self, check: Check) -> Listing<'a> {

@@ -16,7 +16,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{MsgFlags, recv};
 
 use crate::backend::OutOfBand;
-use crate::protocol::{ADDRESS_VARIABLE, Channel, Hello, Order, Reply, SECRET_VARIABLE, frame, unframe};
+use crate::protocol::{ADDRESS_VARIABLE, Channel, Hello, Order, Reply, SECRET_VARIABLE, frame, socket_in, unframe};
 
 /// A rank that waits yields this often before it sleeps, since waking up costs more than a short wait.
 const YIELDS_BEFORE_SLEEP: u32 = 100;
@@ -40,6 +40,9 @@ impl Link {
         let socket = match address.strip_prefix('@') {
             Some(name) => {
                 SocketAddr::from_abstract_name(name).and_then(|it| UnixStream::connect_addr(&it)).map(OwnedFd::from)
+            }
+            None if address.starts_with('/') => {
+                File::open(&address).and_then(|folder| UnixStream::connect(socket_in(&folder))).map(OwnedFd::from)
             }
             None => TcpStream::connect(&address).and_then(|it| it.set_nodelay(true).map(|()| it.into())),
         };

@@ -57,7 +57,7 @@ pub fn main(add_heap_checks: bool) -> Result<ExitCode> {
         // SAFETY: this is still the only thread.
         unsafe { env::set_var(name, value) };
     }
-    let ranks = if setup.job == JobKind::Threads { 0..setup.world } else { index..index + 1 };
+    let ranks = if setup.job == JobKind::Threads { 0..setup.spread.world } else { index..index + 1 };
     let links: Vec<_> = ranks.clone().map(|rank| Link::connect(index, Channel::Rank(rank))).collect::<Result<_>>()?;
     lifeline::serve(lifeline, ranks.clone(), setup.manifest.clone())?;
 

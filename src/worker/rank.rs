@@ -57,7 +57,7 @@ impl<'s> Rank<'s> {
     pub fn run(&self, loaded: &Step<Loaded>) {
         let ended = loaded.as_ref().map_err(Halt::clone).and_then(|loaded| {
             Phase::Start.enter();
-            self.usage.get_or_init(|| Usage::new(loaded, self.setup.world));
+            self.usage.get_or_init(|| Usage::new(loaded, self.setup.spread.world));
             match (self.setup.purpose, &loaded.backend) {
                 (Purpose::Probe(inquiry), _) => {
                     probe::facts(loaded, self.setup, inquiry).map(|it| self.link.send(&Reply::Facts(Box::new(it))))
@@ -124,6 +124,14 @@ impl<'s> Rank<'s> {
         self.usage.get().map(Usage::so_far).unwrap_or_default()
     }
 
+    pub fn has_received_over_tcp(&self) -> bool {
+        self.usage.get().is_some_and(Usage::has_received_over_tcp)
+    }
+
+    pub fn host_identity(&self) -> Option<usize> {
+        self.usage.get()?.host_identity()
+    }
+
     /// Rank 0 speaks for the job.
     fn tell_usage(&self) {
         if self.index == 0 {
@@ -132,6 +140,6 @@ impl<'s> Rank<'s> {
     }
 
     pub fn everyone(&self) -> Peers<'_> {
-        Peers { link: &self.link, members: (0..self.setup.world).collect() }
+        Peers { link: &self.link, members: (0..self.setup.spread.world).collect() }
     }
 }

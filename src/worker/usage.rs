@@ -42,6 +42,14 @@ impl Usage {
         load::take_sent_through_ucx();
     }
 
+    pub fn has_received_over_tcp(&self) -> bool {
+        received_over_tcp() >= self.received_at_start.get() + TELLING_BYTES as u64
+    }
+
+    pub fn host_identity(&self) -> Option<usize> {
+        (self.product.host_identity)(&OwnMemory(self.library))
+    }
+
     pub fn so_far(&self) -> Parts {
         self.sent_through_ucx.set(load::take_sent_through_ucx() | self.sent_through_ucx.get());
         let (mapped, (ucx_transports, fabrics)) = (Mapped::of_this_process(), load::transports_and_fabrics());
@@ -50,7 +58,7 @@ impl Usage {
             sent_through_ucx: self.sent_through_ucx.get(),
             ucx_transports,
             fabrics,
-            received_over_tcp: received_over_tcp() >= self.received_at_start.get() + TELLING_BYTES as u64,
+            received_over_tcp: self.has_received_over_tcp(),
             segments: mapped.segments.clone(),
             inside: &OwnMemory(self.library),
         };
@@ -59,7 +67,7 @@ impl Usage {
 }
 
 /// The bytes that this process's open connections have received, but for those to the supervisor.
-fn received_over_tcp() -> u64 {
+pub fn received_over_tcp() -> u64 {
     let supervisor = std::env::var(ADDRESS_VARIABLE).ok().and_then(|it| it.parse::<SocketAddr>().ok());
     let is_own =
         |socket: RawFd| supervisor.is_some_and(|it| getpeername(socket) == Ok::<SockaddrStorage, _>(it.into()));

@@ -22,6 +22,11 @@ fn covers_transports(results: &Results, transports: &[&str]) {
     }
 }
 
+fn covers_nodes(results: &Results, api: &str) {
+    let is_on_several = |case: &&&serde_json::Value| case["api"] == api && case["params"]["nodes"].as_u64() > Some(1);
+    assert!(results.with("pass").iter().filter(is_on_several).count() >= 2000, "{api}");
+}
+
 fn has_defect(results: &Results, id: &str) -> bool {
     results.cases.iter().any(|case| case["defect"] == id)
 }
@@ -30,11 +35,17 @@ fn has_defect(results: &Results, id: &str) -> bool {
 fn quick_passes_on_the_reference_stack() {
     let results = passes(&mut on("reference", &[]), &[("ucp", 700), ("ucc", 20_000), ("mpi", 15_000)]);
     covers_transports(&results, &["ucx", "ob1", "tcp"]);
+    ["ucc", "mpi"].iter().for_each(|api| covers_nodes(&results, api));
     assert!(results.with("pass").iter().filter(|case| case["params"]["job"] == "threads").count() > 5000);
     assert!(
-        ["ucc_self_displacement", "ucc_timeout_reports_success", "openmpi_self_alltoallw_displacement"]
-            .iter()
-            .all(|id| has_defect(&results, id))
+        [
+            "ucc_self_displacement",
+            "ucc_timeout_reports_success",
+            "openmpi_self_alltoallw_displacement",
+            "openmpi_han_allgather_send_type"
+        ]
+        .iter()
+        .all(|id| has_defect(&results, id))
     );
 }
 
@@ -51,8 +62,11 @@ fn quick_passes_on_the_oldest_ucc() {
 
 #[test]
 fn quick_passes_on_mpichs_abi_and_the_standard_one() {
-    covers_transports(&passes(&mut on("mpich-4.3.2", &["--api=mpi"]), &[("mpi", 10_000)]), &["ucx", "ofi"]);
-    passes(&mut collcheck(&["--mpi", &(stack("mpich-5.0.2") + "/lib/libmpi_abi.so.1")]), &[("mpi", 10_000)]);
+    let results = passes(&mut on("mpich-4.3.2", &["--api=mpi"]), &[("mpi", 10_000)]);
+    covers_transports(&results, &["ucx", "ofi"]);
+    covers_nodes(&results, "mpi");
+    let standard = stack("mpich-5.0.2") + "/lib/libmpi_abi.so.1";
+    passes(&mut collcheck(&["--mpi", &standard, "--filter=-*.node*"]), &[("mpi", 10_000)]);
 }
 
 #[test]

@@ -22,10 +22,14 @@ impl Background {
     }
 
     pub fn start_on(name: &str, filter: &str, job: &str) -> Self {
+        let conditions = ["--where=ranks=3", &format!("--where=job={job}")];
+        Self::with(name, &[&["--timeout=1.5", "--filter", filter][..], &conditions].concat())
+    }
+
+    pub fn with(name: &str, arguments: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut command = Command::new(COLLCHECK);
-        command.args(["--prefix", &stack(name), "--timeout", "1.5", "--filter", filter]);
-        command.args(["--where", "ranks=3", "--where", &format!("job={job}")]);
+        command.args(["--prefix", &stack(name)]).args(arguments);
         command.args(["--results", "results.jsonl", "--junit", "junit.xml"]).current_dir(&folder).stdout(Stdio::null());
         let supervisor = command.env("TMPDIR", folder.path()).env("MARK", folder.path()).spawn().unwrap();
         Background { folder, supervisor }

@@ -43,6 +43,14 @@ pub fn run(command: &mut Command) -> Results {
     Results { finished, events, cases }
 }
 
+/// Runs `command` after `setup`, in namespaces of its own.
+pub fn within(namespaces: &str, setup: &str, command: &Command) -> Results {
+    let mut outer = bounded("unshare");
+    outer.args(["--map-root-user", namespaces, "sh", "-c", &format!("{setup} && exec \"$@\""), "sh"]);
+    outer.arg(command.get_program()).args(command.get_args());
+    run(outer.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?)))))
+}
+
 impl Results {
     pub fn with(&self, outcome: &str) -> Vec<&Value> {
         self.cases.iter().filter(|case| case["outcome"] == outcome).collect()

@@ -1,16 +1,6 @@
 //! Faults and limits of the machine are named, and never pass for a sound stack or for a broken one.
 
-use std::process::Command;
-
 use crate::harness::*;
-
-/// Runs `command` after `setup`, in namespaces of its own.
-fn within(namespaces: &str, setup: &str, command: &Command) -> Results {
-    let mut outer = bounded("unshare");
-    outer.args(["--map-root-user", namespaces, "sh", "-c", &format!("{setup} && exec \"$@\""), "sh"]);
-    outer.arg(command.get_program()).args(command.get_args());
-    run(outer.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?)))))
-}
 
 #[track_caller]
 fn expect_no_verdict(results: Results, cause: &str) {

@@ -11,6 +11,7 @@ mod full;
 mod harness;
 mod loading;
 mod machine;
+mod nodes;
 mod products;
 mod programs;
 #[cfg(feature = "slow")]

@@ -67,10 +67,13 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
         return Ending::NotBuilt;
     }
 
-    let start = text.lines().find_map(|line| line.strip_prefix(" *   ")?.strip_suffix("./repro")).unwrap();
+    let (start, hosts) = text.lines().find_map(|line| line.strip_prefix(" *   ")?.split_once("./repro")).unwrap();
     let words: Vec<_> = start.split_whitespace().skip_while(|word| *word != "-n").collect();
-    let (launcher_flags, wrapper) = words.split_at(if is_mpi { 2 } else { 0 });
-    let mut command = bounded("env");
+    let (launcher_flags, wrapper) = words.split_at(words.iter().position(|word| *word == "env").unwrap_or(words.len()));
+    let mut command = match start.strip_prefix("collcheck nodes ") {
+        Some(rest) => collcheck(&["nodes", rest.split(' ').next().unwrap(), "env"]),
+        None => bounded("env"),
+    };
     if is_mpi {
         // Open MPI's launcher now and then outlives ranks that failed. Their own alarms end them well before this.
         let limit = if cfg!(feature = "slow") { "200" } else { "60" };
@@ -78,7 +81,7 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
     }
     // MPICH's can lose its ranks' output, and even exit 0 after they failed, so each process reports to a file.
     command.args(launcher_flags).args(["sh", "-c", r#"env "$@" 2>>log && echo process passed >>log"#, "sh"]);
-    command.args(wrapper).arg(program).current_dir(&folder).env("TMPDIR", folder.path());
+    command.args(wrapper).arg(program).args(hosts.split_whitespace()).current_dir(&folder).env("TMPDIR", folder.path());
     // A program may be written for another product, and its header names no folder.
     if release.starts_with("intelmpi") {
         command.envs([("I_MPI_ROOT", &*prefix), ("I_MPI_HYDRA_IFACE", "lo"), ("I_MPI_HYDRA_BOOTSTRAP", "fork")]);
@@ -86,7 +89,7 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
     }
     let exported = text.lines().filter_map(|line| line.strip_prefix(" *   export ")).chain([settings]);
     finish(command.envs(exported.flat_map(str::split_whitespace).filter_map(|it| it.split_once('='))));
-    let processes = launcher_flags.last().map_or(1, |count| count.parse().unwrap());
+    let processes = launcher_flags.get(1).map_or(1, |count| count.parse().unwrap());
     Ending::read(&String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default()), processes)
 }
 

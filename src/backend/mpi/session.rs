@@ -41,18 +41,6 @@ impl World<'_> {
                 && int_from(|length| mpi.MPI_Type_get_name(datatype, name.as_mut_ptr(), length)).is_ok_and(|it| it > 0)
         })
     }
-
-    fn shares_memory(&self) -> Step<bool> {
-        let mpi = self.mpi;
-        let (world, kind) = (mpi.handle(Constant::CommWorld), mpi.number(Constant::CommTypeShared));
-        // SAFETY: the new communicator is freed after its one use.
-        self.blocking(|| unsafe {
-            let mut host =
-                mpi.make(|new| mpi.MPI_Comm_split_type(world, kind, 0, mpi.handle(Constant::InfoNull), new))?;
-            let size = int_from(|size| mpi.MPI_Comm_size(host, size))?;
-            mpi.MPI_Comm_free(&mut host).map(|()| size as u32 == self.size)
-        })
-    }
 }
 
 impl Session for World<'_> {
@@ -120,9 +108,9 @@ impl Session for World<'_> {
             Need::Type(element) => require(self.has_type(*element), || {
                 Halt::not_offered("the library was built without Fortran's types, or with other sizes")
             }),
-            Need::SharedMemory => {
-                require(self.shares_memory()?, || Halt::not_offered("the library does not see all ranks on one host"))
-            }
+            Need::SharedMemory => require(self.host_mates()?.len() as u32 == self.size, || {
+                Halt::not_offered("the library does not see all ranks on one host")
+            }),
         }
     }
 }

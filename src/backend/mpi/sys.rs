@@ -65,6 +65,9 @@ calls! {
     MPI_Comm_size(comm: Comm, size: *mut c_int);
     MPI_Comm_split_type(comm: Comm, kind: c_int, key: c_int, info: Info, new: *mut Comm);
     MPI_Comm_free(comm: *mut Comm);
+    MPI_Comm_group(comm: Comm, group: *mut Group);
+    MPI_Group_translate_ranks(from: Group, count: c_int, ranks: *const c_int, to: Group, translated: *mut c_int);
+    MPI_Group_free(group: *mut Group);
     MPI_Type_size(datatype: Datatype, size: *mut c_int);
     MPI_Type_get_name(datatype: Datatype, name: *mut c_char, length: *mut c_int);
     MPI_Iprobe(source: c_int, tag: c_int, comm: Comm, found: *mut c_int, status: *mut Status);

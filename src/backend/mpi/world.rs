@@ -70,11 +70,30 @@ impl<'m> World<'m> {
         }
     }
 
-    /// Each rank sends this many bytes to the next.
-    pub fn pass_round(&self, bytes: usize) -> Step {
+    /// The ranks with which this one can share memory, as the library sees it. Every rank has to ask.
+    pub fn host_mates(&self) -> Step<Vec<u32>> {
+        let mpi = self.mpi;
+        let (world, kind) = (mpi.handle(Constant::CommWorld), mpi.number(Constant::CommTypeShared));
+        // SAFETY: both arrays have `size` entries, and each new handle is freed after its use.
+        self.blocking(|| unsafe {
+            let mut host =
+                mpi.make(|new| mpi.MPI_Comm_split_type(world, kind, 0, mpi.handle(Constant::InfoNull), new))?;
+            let size = int_from(|size| mpi.MPI_Comm_size(host, size))?.clamp(0, self.size as c_int);
+            let group = |comm| mpi.make(|new| mpi.MPI_Comm_group(comm, new));
+            let (mut own, mut all, places) = (group(host)?, group(world)?, Vec::from_iter(0..size));
+            let mut ranks = places.clone();
+            mpi.MPI_Group_translate_ranks(own, size, places.as_ptr(), all, ranks.as_mut_ptr())?;
+            mpi.MPI_Group_free(&mut own)?;
+            mpi.MPI_Group_free(&mut all)?;
+            mpi.MPI_Comm_free(&mut host).map(|()| ranks.into_iter().map(|it| it as u32).collect())
+        })
+    }
+
+    /// Each rank sends this many bytes to the one that is `step` further on.
+    pub fn pass_round(&self, bytes: usize, step: u32) -> Step {
         let (mpi, sent, mut received) = (self.mpi, vec![0u8; bytes], vec![0u8; bytes]);
         let (byte, count) = (Datatype(look_up(&mpi.datatypes, Element::Byte)?), bytes as c_int);
-        let [next, previous] = [1, self.size - 1].map(|step| ((self.rank + step) % self.size) as c_int);
+        let [next, previous] = [step, self.size - step].map(|step| ((self.rank + step) % self.size) as c_int);
         let (from, into) = (sent.as_ptr().cast(), received.as_mut_ptr().cast());
         let (world, status) = (mpi.handle(Constant::CommWorld), mpi.no_status());
         // SAFETY: both buffers have `count` bytes.

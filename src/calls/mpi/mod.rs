@@ -65,7 +65,7 @@ pub(super) fn needs(program: &Program) -> Vec<Need> {
         let function =
             if step.verb == Verb::Collective { Some(collectives::name(&step.params)) } else { teams::novelty(step) };
         let element = Some(step.params.element).filter(|it| it.is_fortran());
-        let sharing = (step.verb == Verb::Shared).then_some(Need::SharedMemory);
+        let sharing = (step.verb == Verb::Shared && program.spread.nodes == 1).then_some(Need::SharedMemory);
         for need in [function.map(Need::Function), element.map(Need::Type), sharing].into_iter().flatten() {
             needs.extend((!needs.contains(&need)).then_some(need));
         }

@@ -34,28 +34,62 @@ static void tally(const int *indices, int length, int *counts, int limit)
 {% endif %}
 {% if meets %}
 
-/* An allgather through shared memory, apart from the library. Each pair of ranks takes turns. */
+/* An allgather over TCP, apart from the library. Each rank has a connection to every rank, and one from it. */
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #define RANKS(...) (const int[]){__VA_ARGS__}, sizeof((int[]){__VA_ARGS__}) / sizeof(int)
-static struct board { _Atomic long tickets; struct { _Atomic int turn; char part[2][16384]; } from[WORLD][WORLD]; } *board;
-static void progress(void);
+static int to[WORLD], from[WORLD];
+struct address { char host[256], port[8]; };
+static void progress(void), share_addresses(const struct address *own, struct address *all);
+
+static void connect_ranks(void)
+{
+    static struct address own = {"127.0.0.1", ""}, all[WORLD];
+    struct sockaddr_in bound = {.sin_family = AF_INET, .sin_addr = {htonl({{ "INADDR_ANY" if nodes > 1 else "INADDR_LOOPBACK" }})}};
+    struct addrinfo *peer, wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    int listener = socket(AF_INET, SOCK_STREAM, 0), other;
+    OK(bind(listener, (void *)&bound, sizeof bound) || listen(listener, WORLD) || getsockname(listener, (void *)&bound, &(socklen_t){sizeof bound}));
+{% if nodes > 1 %}
+    OK(gethostname(own.host, sizeof own.host));
+{% endif %}
+    sprintf(own.port, "%d", ntohs(bound.sin_port));
+    share_addresses(&own, all);
+    for (int i = 0; i < WORLD; i++) {
+        OK(getaddrinfo(all[i].host, all[i].port, &wanted, &peer) || connect(to[i] = socket(AF_INET, SOCK_STREAM, 0), peer->ai_addr, peer->ai_addrlen));
+        OK(setsockopt(to[i], IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) || write(to[i], &rank, sizeof rank) < 0);
+    }
+    for (int i = 0; i < WORLD; i++) {
+        /* A rank that is late may still need this one's library. */
+        while (poll(&(struct pollfd){listener, POLLIN, 0}, 1, 1) < 1)
+            progress();
+        int connection = accept(listener, NULL, NULL);
+        REQUIRE(recv(connection, &other, sizeof other, MSG_WAITALL) == sizeof other && other >= 0 && other < WORLD);
+        from[other] = connection;
+    }
+    close(listener);
+}
+
+static size_t waiting_from(int other)
+{
+    int bytes = 0;
+    return ioctl(from[other], FIONREAD, &bytes), bytes;
+}
 
 static void announce(const void *own, size_t size, const int *members, int count)
 {
-    REQUIRE(size <= sizeof board->from[0][0].part[0]);
-    for (int i = 0; i < count; i++) {
-        memcpy(board->from[rank][members[i]].part[(board->from[rank][members[i]].turn + 1) % 2], own, size);
-        board->from[rank][members[i]].turn++;
-    }
+    for (int i = 0; i < count; i++)
+        send(to[members[i]], own, size, MSG_NOSIGNAL);
 }
 
 static int collect(void *all, size_t size, const int *members, int count)
 {
-    for (int i = 0; i < count; i++) {
-        int turn = board->from[rank][members[i]].turn;
-        if (board->from[members[i]][rank].turn < turn)
+    for (int i = 0; i < count; i++)
+        if (waiting_from(members[i]) < size)
             return sched_yield(), 0;
-        memcpy((char *)all + i * size, board->from[members[i]][rank].part[turn % 2], size);
-    }
+    for (int i = 0; i < count && size > 0; i++)
+        recv(from[members[i]], (char *)all + i * size, size, MSG_WAITALL);
     return 1;
 }
 
@@ -85,21 +119,23 @@ static void compare(int load, int peer, const int *members, int count)
 {% if "arrive" in used %}
 
 /* One rank comes late, and those that have to wait for it must not leave before it has entered. */
-static long ticket;
+static char has_left[WORLD];
 
 static void arrive(int late, const int *members, int count)
 {
     meet(members, count);
-    if (rank == members[late])
-        usleep(50000), ticket = board->tickets++;
+    if (rank == members[late]) {
+        usleep(50000);
+        for (int i = 0; i < count; i++)
+            has_left[members[i]] = waiting_from(members[i]) > 0;
+    }
 }
 
 static void depart(int late, int must_wait, const int *members, int count)
 {
-    long all[WORLD];
-    ticket = rank == members[late] ? ticket : board->tickets++;
-    gather(&ticket, all, sizeof ticket, members, count);
-    if (must_wait && ticket < all[late])
+    static char all[WORLD][WORLD];
+    gather(has_left, all, WORLD, members, count);
+    if (must_wait && all[late][rank])
         FAIL("it left before rank %d had entered", members[late]);
 }
 {% endif %}

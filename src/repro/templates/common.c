@@ -16,6 +16,9 @@
  *   export {{ setting }}
 {% endfor %}
 {% block start %}{% endblock %}
+{% if nodes > 1 %}
+ * `collcheck nodes {{ nodes }}` makes the hosts on this machine. For real ones, leave it out and put in their names.
+{% endif %}
  */
 #define _GNU_SOURCE
 {% if data.kinds|selectattr("complex")|list %}

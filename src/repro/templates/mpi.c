@@ -3,7 +3,7 @@
  *   {{ mpicc }} -O1 repro.c -o repro -Wl,-rpath,{{ prefix }}/lib -lm
 {% endblock %}
 {% block start %}
- *   {{ mpiexec }} -n {{ p.world }} env MALLOC_CHECK_=3 LD_PRELOAD=libc_malloc_debug.so.0 ./repro
+ *   {{ "collcheck nodes " ~ nodes ~ " " if nodes > 1 }}{{ mpiexec }} -n {{ p.world }}{{ " " ~ placing if nodes > 1 }} env MALLOC_CHECK_=3 LD_PRELOAD=libc_malloc_debug.so.0 ./repro
 {% endblock %}
 {% block includes %}
 #include <mpi.h>
@@ -29,17 +29,11 @@ static void progress(void)
     MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &(int){0}, MPI_STATUS_IGNORE);
 }
 
-/* All ranks must be on one host. These calls are no part of the case, so they pass by any tracer. */
-static void open_board(void)
+/* This call is no part of the case, so it passes by any tracer. */
+static void share_addresses(const struct address *own, struct address *all)
 {
-    char name[64];
-    sprintf(name, "/collcheck-repro-%d", getpid());
-    PMPI_Bcast(name, sizeof name, MPI_CHAR, 0, MPI_COMM_WORLD);
-    int shared = shm_open(name, O_RDWR | O_CREAT, 0600);
-    REQUIRE(shared >= 0 && ftruncate(shared, sizeof *board) == 0);
-    board = mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0);
-    PMPI_Barrier(MPI_COMM_WORLD);
-    shm_unlink(name);
+    for (int i = 0; i < WORLD; i++)
+        all[i] = *own, PMPI_Bcast(&all[i], sizeof *own, MPI_CHAR, i, MPI_COMM_WORLD);
 }
 {% endif %}
 {% endblock %}
@@ -52,7 +46,7 @@ static void open_board(void)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     REQUIRE(size == WORLD);
 {% if meets %}
-    open_board();
+    connect_ranks();
 {% endif %}
     check_arithmetic(), run(), check_arithmetic();
     alarm({{ timeout + 60 }});

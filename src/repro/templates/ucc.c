@@ -4,7 +4,7 @@
 {% endblock %}
 {% block start %}
  *   export MALLOC_CHECK_=3 LD_PRELOAD=libc_malloc_debug.so.0
- *   ./repro
+ *   {{ "collcheck nodes " ~ nodes ~ " " if nodes > 1 }}./repro{{ " " ~ hosts|join(" ") if nodes > 1 }}
 {% endblock %}
 {% block includes %}
 #include <sys/prctl.h>
@@ -28,7 +28,7 @@ static long work_buffer[512];
 {% block library %}
 
 static int world[WORLD];
-static void progress(void) { ucc_context_progress(context); }
+static void progress(void) { (void)(context && ucc_context_progress(context)); }
 
 struct channel { int members[WORLD], count; void *out; size_t size; };
 
@@ -148,17 +148,37 @@ static void map(int which)
 }
 {% endif %}
 
-/* Starts this program again for each rank, since UCX does not survive a fork. */
-static int launch(char *program)
+/* The process that started the ranks passes these on. */
+static void share_addresses(const struct address *own, struct address *all)
 {
-    int shared = memfd_create("board", 0), status;
-    REQUIRE(shared >= 0 && ftruncate(shared, sizeof *board) == 0);
+    REQUIRE(write(STDOUT_FILENO, own, sizeof *own) > 0 && fread(all, sizeof *all, WORLD, stdin) == WORLD);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+/* Starts this program again for each rank, since UCX does not survive a fork. */
+static int launch(int argc, char **argv)
+{
+    static struct address all[WORLD];
+    char *program = realpath("/proc/self/exe", NULL), index[24];
+    int lines[WORLD][2], status;
+    REQUIRE(argc == {{ nodes + 1 if nodes > 1 else 1 }} && argv[0]);
     for (int i = 0; i < WORLD; i++) {
-        char index[16], descriptor[16];
-        sprintf(index, "%d", i), sprintf(descriptor, "%d", shared);
-        if (vfork() == 0)
-            execl("/proc/self/exe", program, index, descriptor, (char *)NULL), _exit(1);
+        sprintf(index, "--rank=%d", i);
+        OK(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, lines[i]));
+        if (vfork() == 0) {
+            dup2(lines[i][1], STDIN_FILENO), dup2(lines[i][1], STDOUT_FILENO);
+{% if nodes > 1 %}
+            execlp("ssh", "ssh", argv[1 + (int[]){{ node_of_each_rank }}[i]], "exec", program, index, (char *)NULL), _exit(1);
+{% else %}
+            execl(program, program, index, (char *)NULL), _exit(1);
+{% endif %}
+        }
+        close(lines[i][1]);
     }
+    for (int i = 0; i < WORLD; i++)
+        REQUIRE(recv(lines[i][0], &all[i], sizeof *all, MSG_WAITALL) == sizeof *all);
+    for (int i = 0; i < WORLD; i++)
+        REQUIRE(write(lines[i][0], all, sizeof all) == sizeof all);
     alarm(0); /* Each rank has its own. */
     while (wait(&status) > 0)
         if (status != 0)
@@ -167,11 +187,10 @@ static int launch(char *program)
 }
 {% endblock %}
 {% block main %}
-    if (argc < 3)
-        return launch(argv[0]);
+    if (argc < 2 || sscanf(argv[1], "--rank=%d", &rank) != 1)
+        return launch(argc, argv);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    rank = atoi(argv[1]);
-    board = mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED, atoi(argv[2]), 0);
+    connect_ranks();
     for (int i = 0; i < WORLD; i++)
         world[i] = i;
 {% if gpu %}

@@ -6,16 +6,17 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::case::Api;
-use crate::product::{self, Mpiexec};
+use crate::product;
 use crate::stack::{companions, folder};
 
 /// Each process's parent, and the programs that it has run in turn.
 #[derive(Default)]
 pub struct Lineage(BTreeMap<String, (String, Vec<PathBuf>)>);
 
-fn family(program: &Path) -> Option<&'static Mpiexec> {
+/// The programs of its family.
+fn family(program: &Path) -> Option<&'static [&'static str]> {
     let name = program.file_name()?.to_str()?;
-    product::ALL.iter().filter_map(|it| it.launcher).find(|it| it.programs.contains(&name))
+    product::ALL.iter().filter_map(|it| Some(it.launcher?.programs)).find(|it| it.contains(&name))
 }
 
 impl Lineage {
@@ -37,7 +38,7 @@ impl Lineage {
         let is_mpi =
             |it: &&PathBuf| crate::stack::audit::family(it).is_some_and(|it| Api::Mpi.interface().stems.contains(&it));
         libraries.iter().filter(is_mpi).find_map(|library| {
-            let wanted = companions::likely_product(Api::Mpi, library)?.launcher;
+            let wanted = companions::likely_product(Api::Mpi, library)?.launcher.map(|it| it.programs);
             let own = companions::mpiexec(library);
             let home = own.as_ref().and_then(|it| it.canonicalize().ok());
             let is_foreign = wanted != family(launcher) || home.is_some_and(|it| folder(&it) != folder(launcher));

@@ -75,7 +75,7 @@ impl Job<'_> {
         let at_start = || self.is_starting.then(|| machine::trouble_at_start(indirect)).flatten();
         let scene = Scene {
             world: self.ranks.len() as u32,
-            hosts: self.processes.iter().filter(|_| is_spread).map(|it| it.host.clone()).collect(),
+            hosts: self.processes.iter().filter(|_| self.launched.has_hosts).map(|it| it.host.clone()).collect(),
             whereabouts: if matches!(cut, Cut::Loss | Cut::Stall(_)) { whereabouts } else { Vec::new() },
             trouble: self.site.machine.trouble_since(began).or_else(at_start).filter(|_| !is_spread),
             ..Scene::default()

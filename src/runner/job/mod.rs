@@ -76,7 +76,7 @@ impl<'s> Job<'s> {
             Halt::Fail(failure)
         };
         let setup = site.setup(spec);
-        let mut channels = Channels::open(site.cluster_for(spec).map(|it| it.interface)).await.map_err(cannot_start)?;
+        let mut channels = Channels::open(site.venue(spec)).await.map_err(cannot_start)?;
         let launched = site.launch(spec, &setup, &mut channels).map_err(cannot_start)?;
         let mut ticker = interval_at(tokio::time::Instant::now() + TICK, TICK);
         ticker.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -87,8 +87,8 @@ impl<'s> Job<'s> {
             channels,
             launched,
             processes: (0..spec.processes()).map(|_| Process::default()).collect(),
-            ranks: (0..spec.world).map(|_| None).collect(),
-            answered: vec![false; spec.world as usize],
+            ranks: (0..spec.spread.world).map(|_| None).collect(),
+            answered: vec![false; spec.spread.world as usize],
             findings: Vec::new(),
             skips: BTreeMap::new(),
             has_given_up: false,
@@ -101,7 +101,7 @@ impl<'s> Job<'s> {
             resident: 0,
             granted: 0,
             facts: Vec::new(),
-            account: JobEvent::new(spec.api, spec.world, spec.transport),
+            account: JobEvent::new(spec.api, spec.spread.world, spec.transport),
             is_alive: false,
         };
         job.settle(START_PATIENCE * site.options.timeout).await?;
@@ -315,7 +315,9 @@ impl<'s> Job<'s> {
         self.ask_for_status(false).await;
         let mut by_host: HashMap<&str, u64> = HashMap::new();
         for process in &self.processes {
-            *by_host.entry(&process.host).or_default() += process.status.as_ref().map_or(0, |it| it.resident);
+            // Made nodes all take this machine's memory.
+            let machine = if self.site.options.cluster.is_some() { &*process.host } else { "" };
+            *by_host.entry(machine).or_default() += process.status.as_ref().map_or(0, |it| it.resident);
         }
         let resident = by_host.into_values().max().unwrap_or(0);
         let total = self.site.resident.get() - std::mem::replace(&mut self.resident, resident) + resident;

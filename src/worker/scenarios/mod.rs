@@ -1,6 +1,7 @@
 //! The bodies of the scenarios: those that any library with teams can run, and those of each API.
 
 pub mod mpi;
+mod nodes;
 mod teams;
 pub mod ucc;
 mod ucc_lifecycle;

@@ -1,5 +1,6 @@
 //! The job of an MPI library.
 
+use super::nodes::require_placement;
 use super::teams::TeamScenarios;
 use crate::backend::Session;
 use crate::backend::mpi::{Mpi, World};
@@ -15,14 +16,17 @@ pub fn serve(rank: &Rank, mpi: &Mpi) -> Step {
     let Purpose::Session(mode) = rank.setup.purpose else { return Err(super::misplaced(Kind::StackStart)) };
     let world = World::init(mpi, mode)?;
     let worker_mode = load::take_worker_mode();
-    require((world.rank, world.size) == (rank.index, rank.setup.world), || Observation::Installation {
+    require((world.rank, world.size) == (rank.index, rank.setup.spread.world), || Observation::Installation {
         account: format!(
             "the launcher started {} processes, but MPI_COMM_WORLD has {}: the launcher belongs to another MPI; \
              give this library's own with --mpiexec",
-            rank.setup.world, world.size
+            rank.setup.spread.world, world.size
         ),
     })?;
-    if !rank.setup.required.is_empty() {
+    if rank.setup.spread.nodes > 1 {
+        require_placement(rank, world.host_mates()?)?;
+    }
+    if !rank.setup.required.is_empty() || rank.setup.spread.nodes > 1 {
         prove_transport(rank, &world)?;
     }
     let mut teams = TeamScenarios::start(rank, &world)?;
@@ -48,7 +52,16 @@ fn prove_transport(rank: &Rank, world: &World) -> Step {
     rank.watch_usage();
     rank.everyone().gather(&[], &|| world.progress());
     Phase::Start.enter();
-    world.pass_round(2 * TELLING_BYTES)?;
+    let (spread, back) = (rank.setup.spread, world.size - 1);
+    world.pass_round(2 * TELLING_BYTES, 1)?;
+    if spread.nodes > 1 {
+        // A rank at the edge of its node has then both sent and received across it. The others have nothing to show.
+        world.pass_round(2 * TELLING_BYTES, back)?;
+        if [1, back].iter().all(|step| spread.neighbours(rank.index).contains(&((rank.index + step) % world.size))) {
+            return Ok(());
+        }
+        require(!rank.setup.over_tcp || rank.has_received_over_tcp(), || Breach::NodeBypassed)?;
+    }
     let used = Parts { plugins: Names::new(), ..rank.used() };
     rank.link.send(&Reply::Used(used.clone()));
     let asked = rank.setup.transport.to_string();

@@ -29,7 +29,7 @@ impl<'s> TeamScenarios<'s> {
     /// Makes the world's team, without which the library does not count as started.
     pub fn start(rank: &'s Rank, session: &'s dyn Session) -> Step<Self> {
         let mut scenarios = TeamScenarios { rank, session, kept: Vec::new() };
-        scenarios.keep(&Program::on_world(rank.setup.api, rank.setup.world)).map(|_| scenarios)
+        scenarios.keep(&Program::on_world(rank.setup.api, rank.setup.spread)).map(|_| scenarios)
     }
 
     pub fn stop(mut self) -> Step {

@@ -1,7 +1,7 @@
 //! The job of a UCC library, and the scenarios on promises of `ucc.h` that need a context of their own.
 
 use super::teams::{TeamScenarios, on_threads};
-use super::{misplaced, ucc_lifecycle};
+use super::{misplaced, nodes, ucc_lifecycle};
 use crate::backend::cuda::Gpu;
 use crate::backend::ucc::{Context, ContextConfig, Lib, MappedBuffers, Ucc};
 use crate::backend::{Address, Session, SharedSession};
@@ -29,6 +29,9 @@ pub fn serve(rank: &Rank, ucc: &Ucc) -> Step {
     let lib = own.init(mode)?;
     let context = own.create_context(&lib, &[])?;
     let mut teams = TeamScenarios::start(rank, &context)?;
+    if rank.setup.spread.nodes > 1 {
+        nodes::prove_by_identity(rank, &|| context.progress())?;
+    }
     rank.serve(&|| context.progress(), |task| rank.witness.both(teams.run(task), context.check_progress()))?;
     teams.stop()?;
     context.destroy()?;
@@ -50,7 +53,7 @@ impl<'a> UccRank<'a> {
             &ContextConfig::read(lib)?,
             &*self.rank.link,
             self.rank.index,
-            self.rank.setup.world,
+            self.rank.setup.spread.world,
             mapped,
         )
     }
