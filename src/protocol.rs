@@ -15,7 +15,7 @@ use crate::case::{Api, JobKind, Kind, Label, Params, Settings, Spread, ThreadMod
 use crate::evidence::{Finding, Parts, Phase, Step};
 use crate::product::{self, Product, Variable};
 use crate::stack::Manifest;
-use crate::stack::host::Host;
+use crate::stack::host::{BOOT_ID, Host};
 
 /// Where the supervisor listens: `HOST:PORT`, `@` and the name of an abstract socket, or the folder of a socket.
 pub const ADDRESS_VARIABLE: &str = "COLLCHECK_WORKER_ADDRESS";
@@ -24,7 +24,6 @@ pub const INDEX_VARIABLE: &str = "COLLCHECK_WORKER_INDEX";
 /// The folder in which a worker notes its files in /dev/shm.
 pub const SCRATCH_VARIABLE: &str = "COLLCHECK_WORKER_SCRATCH";
 pub const SHM: &str = "/dev/shm";
-pub const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
 pub const MAX_FRAME: usize = 16 << 20;
 
 /// Links to `file` from a job's scratch folder. It is then removed with that, by this run or by the next.

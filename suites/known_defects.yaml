@@ -91,7 +91,7 @@ defects:
     from: 1.3.0
     seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
     suite: test_alltoallv
-    where: {algorithm: hybrid, in_place: true}
+    where: {algorithm: [hybrid, node_split.hybrid], in_place: true}
     kinds: [crash]
     reason: The hybrid alltoallv accepts an in-place call, and crashes on the source that it should ignore.
     reproducer: ucc_hybrid_alltoallv_in_place.c
@@ -178,6 +178,7 @@ defects:
     where:
       - {type: [lower_bound, negative_bound], op: user_sum, form: blocking, algorithm: [ring, segmented_ring], ranks: 2..}
       - {type: [lower_bound, negative_bound], op: user_sum, form: blocking, algorithm: default, count: 128.., ranks: 2..}
+      - {type: [lower_bound, negative_bound], op: user_sum, component: han, algorithm: simple, count: 128.., nodes: 2..}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: The ring allreduce ignores a type's lower bound in its scratch buffers.
     workaround: OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_tuned_allreduce_algorithm=recursive_doubling
@@ -190,6 +191,7 @@ defects:
     where:
       - {collective: reduce, ranks: 3.., type: [lower_bound, negative_bound, subarray], form: [nonblocking, persistent], op: user_sum, count: 1..}
       - {collective: reduce, ranks: 2, in_place: true, type: [lower_bound, negative_bound, subarray], form: [nonblocking, persistent], op: user_sum, count: 1..}
+      - {collective: allreduce, span: [even, unequal, lone], type: [lower_bound, negative_bound], form: blocking, algorithm: [default, intra], op: user_sum, count: 2..}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: The nonblocking chain and Rabenseifner reduce ignore a type's lower bound in their scratch buffer.
     workaround: OMPI_MCA_coll_libnbc_ireduce_algorithm=binomial
@@ -404,6 +406,7 @@ defects:
       - {collective: allreduce, type: lower_bound, op: user_sum, form: blocking, ranks: 2.., count: 256.., algorithm: default}
       - {collective: allreduce, type: negative_bound, op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: default}
       - {type: [lower_bound, negative_bound], op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: release_gather}
+      - {type: [lower_bound, negative_bound], op: user_sum, count: 1.., component: composition, algorithm: ["1", "2"], nodes: 2..}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: The shared-memory reduce and allreduce, which a warm communicator turns to, ignore a type's lower bound.
     workaround: MPIR_CVAR_DEVICE_COLLECTIVES=none
@@ -420,6 +423,7 @@ defects:
       - {collective: gather, type: [double_int, short_int, long_int], bytes: 8000.., ranks: 4..}
       - {collective: gather, type: [short_int, long_int], bytes: 3Ki.., ranks: 7..}
       - {collective: gather, type: float128_complex, root: 1.., count: 256.., ranks: 4..}
+      - {collective: gather, type: struct, root: 1.., count: 257.., ranks: 4.., nodes: 2..}
       - {collective: gather, type: float128_complex, root: 1.., count: 128.., ranks: 7..}
     kinds: [wrong_result, error_status]
     reason: A large gather of a pair type, or of long double complex, loses elements or calls its type invalid.
@@ -431,7 +435,7 @@ defects:
     from: 4.0.2
     seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
     suite: test_mpi_allgatherv
-    where: {flat: odd_ranks, count: 2049.., ranks: 2.., type: [contiguous, vector, indexed, lower_bound, negative_bound, nested, subarray, with_empty]}
+    where: {flat: odd_ranks, count: 2049.., ranks: 2.., type: [contiguous, vector, indexed, padded, lower_bound, negative_bound, nested, subarray, with_empty]}
     kinds: [crash, error_status, hang, wrong_result]
     reason: A large allgatherv cuts its blocks by each rank's own type, so matching signatures of different types disagree.
     workaround: MPIR_CVAR_ALLGATHERV_PIPELINE_MSG_SIZE=0
@@ -797,7 +801,7 @@ defects:
     from: 4.1.0
     seen_in: [4.1.0]
     suite: test_mpi_allgatherv
-    where: {flat: odd_ranks, count: 2049.., ranks: 2.., type: [contiguous, vector, indexed, lower_bound, negative_bound, nested, subarray, with_empty]}
+    where: {flat: odd_ranks, count: 2049.., ranks: 2.., type: [contiguous, vector, indexed, padded, lower_bound, negative_bound, nested, subarray, with_empty]}
     kinds: [crash, error_status, hang, wrong_result]
     reason: A large allgatherv cuts its blocks by each rank's own type, so matching signatures of different types disagree.
     reproducer: mpich_ring_allgatherv_mixes_types.c

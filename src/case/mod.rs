@@ -17,7 +17,7 @@ pub use collective::{Collective, Flow};
 pub use element::{Element, Float, Number, Op};
 pub use params::{Key, Params};
 pub use scenario::{Kind, Profile, Scenario};
-pub use spread::{Footprint, Span, Spread};
+pub use spread::{Footprint, Span, Spread, Succession};
 pub(crate) use values::words;
 pub use values::*;
 pub use version::Version;

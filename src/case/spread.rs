@@ -17,13 +17,21 @@ words! {
         /// Some ranks are alone on their nodes, and others are not.
         Lone,
     }
+
+    /// How a team's ranks follow each other over its nodes.
+    Succession {
+        /// Those of each node are next to each other.
+        Runs,
+        /// They visit the nodes in one order, over and over.
+        Turns,
+        Scattered,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Footprint {
     pub span: Span,
-    /// Whether the ranks of some node are not next to each other in the team.
-    pub interleaved: bool,
+    pub order: Succession,
 }
 
 /// No node is empty, and rank 0 is on the first.
@@ -76,8 +84,8 @@ impl Spread {
     /// That of the team with these job ranks.
     pub fn footprint(self, members: &[u32]) -> Footprint {
         let all = self.node_of_each_rank();
-        let mut nodes = Vec::from_iter(members.iter().map(|&rank| all.get(rank as usize)));
-        let runs = nodes.chunk_by(PartialEq::eq).count();
+        let in_team_order = Vec::from_iter(members.iter().map(|&rank| all.get(rank as usize)));
+        let mut nodes = in_team_order.clone();
         nodes.sort();
         let sizes = Vec::from_iter(nodes.chunk_by(PartialEq::eq).map(<[_]>::len));
         let span = match (sizes.iter().min(), sizes.iter().max()) {
@@ -87,7 +95,12 @@ impl Spread {
             (least, most) if least == most => Span::Even,
             _ => Span::Unequal,
         };
-        Footprint { span, interleaved: runs > sizes.len() }
+        let order = match () {
+            () if in_team_order.chunk_by(PartialEq::eq).count() == sizes.len() => Succession::Runs,
+            () if in_team_order.starts_with(&in_team_order[sizes.len()..]) => Succession::Turns,
+            () => Succession::Scattered,
+        };
+        Footprint { span, order }
     }
 
     /// The ranks on the node of `rank`.
@@ -117,13 +130,12 @@ mod tests {
     #[test]
     fn a_footprint_is_that_of_the_team_and_not_of_the_job() {
         let of = |members: &[u32]| {
-            let Footprint { span, interleaved } =
-                Spread { world: 6, nodes: 2, placement: Placement::Cyclic }.footprint(members);
-            (span, interleaved)
+            let footprint = Spread { world: 6, nodes: 2, placement: Placement::Cyclic }.footprint(members);
+            format!("{} {}", footprint.span, footprint.order)
         };
-        assert_eq!([of(&[0, 2]), of(&[1, 0])], [(Span::One, false), (Span::Apart, false)]);
-        assert_eq!([of(&[0, 1, 2, 3]), of(&[3, 1, 0, 2])], [(Span::Even, true), (Span::Even, false)]);
-        assert_eq!([of(&[0, 1, 2]), of(&[0, 2, 4, 1, 3])], [(Span::Lone, true), (Span::Unequal, false)]);
+        assert_eq!([of(&[0, 2]), of(&[1, 0]), of(&[3, 1, 0, 2])], ["one runs", "apart runs", "even runs"]);
+        assert_eq!([of(&[0, 1, 2, 3]), of(&[0, 1, 3, 2])], ["even turns", "even scattered"]);
+        assert_eq!([of(&[0, 1, 2]), of(&[0, 2, 4, 1, 3])], ["lone turns", "unequal runs"]);
     }
 
     proptest! {

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::rerun::Earlier;
 use crate::report::Invocation;
-use crate::runner::{BigCountSettings, Cluster, Launcher, Options, Site};
+use crate::runner::{BigCountSettings, Cluster, Launcher, Options, Site, hosts_of_the_allocation};
 use crate::stack::{Locations, Stack};
 
 /// The share of the free memory that jobs may use.
@@ -219,7 +219,7 @@ impl JobArgs {
         let size = if self.hosts.is_empty() { allocated.unwrap_or(1) } else { self.hosts.len() as u32 };
         Ok(Some(Cluster {
             hosts: self.hosts.clone(),
-            named: if self.hosts.is_empty() { Cluster::hosts_of_the_allocation() } else { self.hosts.clone() },
+            named: if self.hosts.is_empty() { hosts_of_the_allocation() } else { self.hosts.clone() },
             size: size.clamp(1, crate::case::MAX_RANKS),
             launcher,
             interface,

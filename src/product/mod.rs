@@ -84,6 +84,8 @@ pub struct Product {
     pub used: fn(&Signs) -> Parts,
     /// The number by which it knows this host, if no call tells who shares one.
     pub host_identity: fn(&dyn Inside) -> Option<usize>,
+    /// Whether that comes from the kernel's boot id, which the containers of one machine share.
+    pub goes_by_boot_id: bool,
     /// The components that serve the communicator with this handle.
     pub serving: fn(&dyn Inside, usize) -> Names,
 }
@@ -118,6 +120,7 @@ const PLAIN: Product = Product {
     installed: |_| Parts::default(),
     used: |_| Parts::default(),
     host_identity: |_| None,
+    goes_by_boot_id: false,
     serving: |_, _| Names::new(),
 };
 

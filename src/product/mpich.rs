@@ -153,9 +153,13 @@ fn compositions(variable: &Variable) -> Option<Vec<Algorithm>> {
     // The description counts them off, each with a few words. With 0 the library chooses.
     let composition = |number: u32| {
         let words = variable.description.split_once(&format!(" {number} "))?.1;
-        let base = pairs::<_, Vec<_>>(&[("MPIR_CVAR_COLLECTIVE_FALLBACK", "print")]);
-        let base = [base, vec![(variable.name.clone(), number.to_string())]].concat();
-        let leaders = Vec::from_iter(words.starts_with("Multi leaders").then(|| "MPIR_CVAR_NUM_MULTI_LEADS".into()));
+        let only_if = |holds: bool, name: &str| Vec::from_iter(holds.then(|| name.to_owned()));
+        let leaders = only_if(words.starts_with("Multi leaders"), "MPIR_CVAR_NUM_MULTI_LEADS");
+        let chunk = only_if(!leaders.is_empty() && collective.reduces(), "MPIR_CVAR_ALLREDUCE_SHM_PER_LEADER");
+        let mut base =
+            vec![(variable.name.clone(), number.to_string()), ("MPIR_CVAR_COLLECTIVE_FALLBACK".into(), "print".into())];
+        // It is otherwise as large as the first call, and a later one would crawl.
+        base.extend(chunk.iter().map(|name| (name.clone(), (1 << 20).to_string())));
         Some(Algorithm {
             api: Api::Mpi,
             collective: Some(collective),
@@ -166,7 +170,7 @@ fn compositions(variable: &Variable) -> Option<Vec<Algorithm>> {
             shape: Shape::AcrossNodes,
             only_size: None,
             keeps_order: true,
-            settings: tunings(&base, &leaders, &[], at_least_a_chunk),
+            settings: tunings(&base, &leaders, &chunk, at_least_a_chunk),
         })
     };
     Some((1..).map_while(composition).collect())

@@ -40,6 +40,7 @@ pub const OPEN_MPI: Product = Product {
         export_flag: Some("-x"),
         slurm_plugin: "pmix",
     }),
+    lacks,
     algorithms: |all| {
         let of = |it| choices(it, all).or_else(|| component(it, all)).or_else(|| of_han(it, all));
         all.iter().filter_map(of).flatten().collect()
@@ -79,6 +80,11 @@ fn settings(installation: &Installation) -> Variables {
     }
     let moved_to = installation.prefix.filter(|_| installation.staged);
     [pairs(&listed), Vec::from_iter(moved_to.map(|it| ("OPAL_PREFIX", it.display().to_string())))].concat()
+}
+
+fn lacks(version: Version, _: Kind, params: &Params) -> Option<String> {
+    let refuses_root = (Version(5, 0, 0)..Version(5, 0, 3)).contains(&version) && nix::unistd::geteuid().is_root();
+    (refuses_root && params.nodes > 1).then(|| "this release's launcher starts no daemons for root".into())
 }
 
 fn transport(name: &str, _: Spread) -> Option<Transport> {

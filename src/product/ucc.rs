@@ -22,6 +22,7 @@ pub const UCC: Product = Product {
     used,
     // `host_hash`, its first field.
     host_identity: |inside| inside.word(inside.symbol("ucc_local_proc")?, 0),
+    goes_by_boot_id: true,
     ..PLAIN
 };
 

@@ -1,7 +1,7 @@
 //! The checks that come before any case: does each library load, does UCC fit its UCX, do the hosts agree?
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::{Either, select};
 
@@ -230,7 +230,10 @@ impl Site {
         let mut all =
             self.probe(api, Inquiry { digest: true, on_every_host: true, ..Inquiry::default() }, hosts, doubts).await?;
         all.sort_by(|a, b| a.0.cmp(&b.0));
-        self.hosts_are_distinct.set(all.windows(2).all(|pair| pair[0].0 != pair[1].0));
+        let repeats = |of: fn(&(String, Facts)) -> &String| BTreeSet::from_iter(all.iter().map(of)).len() < all.len();
+        let by_boot = all.iter().any(|(_, facts)| facts.product.goes_by_boot_id) && repeats(|it| &it.1.host.boot_id);
+        let alike = repeats(|it| &it.0).then_some("host name").or(by_boot.then_some("boot id"));
+        self.alike_hosts.borrow_mut().extend(alike.map(|what| (api, what)));
         self.budget
             .set(Budget::new(&all.iter().map(|(_, facts)| facts.host.clone()).collect::<Vec<_>>(), &self.options));
         // Where as many hosts have one stack as another, this machine's counts as the right one.

@@ -14,8 +14,8 @@ use super::leftovers::Scratch;
 use super::nodes::host_name;
 use super::plan::JobSpec;
 use super::site::Site;
-use super::venue::{Cluster, Launcher, Venue};
-use crate::product::Mpiexec;
+use super::slurm;
+use super::venue::{Launcher, Venue};
 use crate::protocol::{ADDRESS_VARIABLE, INDEX_VARIABLE, Purpose, SCRATCH_VARIABLE, SECRET_VARIABLE, SHM, Setup};
 use crate::stack::settings::heap_checks;
 
@@ -127,7 +127,9 @@ impl Site {
             self.mpiexec().context("there is no mpiexec in bin/ beside the MPI library; install it, or give --mpiexec")
         };
         let mut command = match venue {
-            Venue::Cluster(cluster) if cluster.launcher == Launcher::Srun => return Ok(srun(spec, cluster, family)),
+            Venue::Cluster(cluster) if cluster.launcher == Launcher::Srun => {
+                return Ok(slurm::srun(spec, cluster, family));
+            }
             Venue::MadeNodes => {
                 let mut keeper = Command::new(program);
                 keeper.arg("nodes");
@@ -154,22 +156,4 @@ impl Site {
         command.args(exported.filter_map(|name| Some([family.export_flag?, name])).flatten());
         Ok(command)
     }
-}
-
-fn srun(spec: &JobSpec, cluster: &Cluster, family: &Mpiexec) -> Command {
-    let (mut srun, count) = (Command::new("srun"), spec.processes());
-    srun.args(["-n", &count.to_string(), "--overcommit", "--overlap", "--cpu-bind=none", "--export=ALL"]);
-    let (nodes, distribution, hosts) = match spec.spread.nodes {
-        1 => (cluster.size.min(count), "cyclic", Vec::from_iter(cluster.hosts.iter().take(count as usize).cloned())),
-        nodes => {
-            let host = |node: &u32| cluster.named.get(*node as usize).cloned();
-            (nodes, "arbitrary", spec.spread.node_of_each_rank().iter().filter_map(host).collect())
-        }
-    };
-    srun.args([format!("--nodes={nodes}"), format!("--distribution={distribution}")]);
-    srun.args((!hosts.is_empty()).then(|| format!("--nodelist={}", hosts.join(","))));
-    if spec.api.interface().needs_launcher && env::var_os("SLURM_MPI_TYPE").is_none() {
-        srun.arg(format!("--mpi={}", family.slurm_plugin));
-    }
-    srun
 }

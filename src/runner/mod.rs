@@ -16,6 +16,7 @@ mod processes;
 mod run;
 mod shrink;
 mod site;
+mod slurm;
 mod venue;
 
 pub use audit::audit_program;
@@ -25,4 +26,5 @@ pub use nodes::{act_as_ssh, host_name, run_on_nodes};
 pub use run::{Policy, Run};
 pub use shrink::shrink;
 pub use site::{Options, Site};
+pub use slurm::hosts_of_the_allocation;
 pub use venue::{Cluster, Launcher};

@@ -47,7 +47,8 @@ pub struct Site {
     pub ended_jobs: RefCell<Vec<JobEvent>>,
     /// Whether nodes can be made here, once a case has asked for some.
     pub(super) made_nodes: OnceCell<Result<(), String>>,
-    pub(super) hosts_are_distinct: Cell<bool>,
+    /// For each library that takes two of a cluster's hosts for one, what they have in common.
+    pub(super) alike_hosts: RefCell<BTreeMap<Api, &'static str>>,
     crowded: bool,
     found_mpiexec: OnceCell<PathBuf>,
     manifests: BTreeMap<Api, Manifest>,
@@ -71,7 +72,7 @@ impl Site {
             machine: Machine::new(host.shm_free),
             mpi: OnceCell::new(),
             made_nodes: OnceCell::new(),
-            hosts_are_distinct: Cell::new(true),
+            alike_hosts: RefCell::default(),
             crowded: host::is_crowded(),
             found_mpiexec: options.mpiexec.clone().map_or_else(OnceCell::new, OnceCell::from),
             stack,

@@ -1,11 +1,12 @@
 //! Where the ranks of a job run: on this machine, on nodes that are made on it, or on other machines.
 
 use std::net::{IpAddr, ToSocketAddrs, UdpSocket};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use super::launch::worker_program;
 use super::plan::JobSpec;
 use super::site::Site;
+use super::slurm;
 use crate::case::{JobKind, Placement, Settings, Spread};
 use crate::evidence::Skip;
 use crate::product;
@@ -36,13 +37,6 @@ impl Cluster {
         let target = (host, 9).to_socket_addrs().ok()?.min_by_key(|it| it.is_ipv6())?;
         let socket = UdpSocket::bind(if target.is_ipv4() { "0.0.0.0:0" } else { "[::]:0" }).ok()?;
         socket.connect(target).and_then(|()| socket.local_addr()).ok().map(|it| it.ip())
-    }
-
-    /// Slurm gives them in a notation of its own, such as `n[2-3]`.
-    pub fn hosts_of_the_allocation() -> Vec<String> {
-        let listed = Command::new("scontrol").args(["show", "hostnames"]).stdin(Stdio::null()).output();
-        let listed = listed.ok().filter(|it| it.status.success()).map(|it| it.stdout).unwrap_or_default();
-        String::from_utf8_lossy(&listed).split_whitespace().map(Into::into).collect()
     }
 }
 
@@ -118,11 +112,15 @@ impl Site {
     pub(super) fn lack_of_nodes(&self, spec: &JobSpec) -> Option<Skip> {
         let nodes = Some(spec.spread.nodes).filter(|&nodes| nodes > 1)?;
         if let Some(cluster) = &self.options.cluster {
-            let (named, distinct) = (cluster.named.len() as u32, self.hosts_are_distinct.get());
-            return Some(Skip::Limit(match () {
-                () if named < nodes => format!("needs {nodes} hosts, and --hosts or the allocation names {named}"),
-                () if !distinct => "needs separate hosts, and two of those given have the same host name".into(),
-                () => return None,
+            let (named, alike) = (cluster.named.len() as u32, self.alike_hosts.borrow().get(&spec.api).copied());
+            let is_placeable = self.launcher_family().is_none_or(|family| slurm::can_place(spec, family));
+            return Some(Skip::Limit(match alike {
+                _ if named < nodes => format!("needs {nodes} hosts, and --hosts or the allocation names {named}"),
+                Some(what) => format!("needs separate hosts, and two of those given have the same {what}"),
+                None if cluster.launcher == Launcher::Srun && !is_placeable => {
+                    "Slurm's PMI-2 cannot tell the library of this placement; use --launcher mpiexec".into()
+                }
+                None => return None,
             }));
         }
         if let (Err(cause), None) = (self.can_make_nodes(), self.pretence(spec)) {

@@ -8,8 +8,11 @@ use nix::sys::resource::{Resource, getrlimit};
 use nix::unistd::{SysconfVar, sysconf};
 use serde::{Deserialize, Serialize};
 
+pub const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Host {
+    pub boot_id: String,
     pub cores: usize,
     pub shm_free: u64,
     /// Bytes of System V shared memory that can still be had, and the size of the largest segment.
@@ -64,6 +67,7 @@ impl Host {
             cgroup_memory(Path::new("/sys/fs/cgroup"), &read_to_string("/proc/self/cgroup").unwrap_or_default());
         let available = labelled("/proc/meminfo", "MemAvailable:").map_or(u64::MAX, |kib| kib << 10);
         Host {
+            boot_id: read_to_string(BOOT_ID).unwrap_or_default(),
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             shm_free: shm.map_or(0, |it| it.blocks_available() * it.fragment_size()),
             sysv_free: sysv_pages.saturating_mul(page_size() as u64).saturating_sub(sysv_used),

@@ -177,3 +177,17 @@ proptest! {
         prop_assert!(read(&text).err().is_none_or(|error| error.to_string().contains("known.yaml")));
     }
 }
+
+#[test]
+fn an_entry_can_describe_how_a_team_lies_on_the_nodes() {
+    let known = entry("where: {collective: bcast, span: even, order: turns}").unwrap();
+    let covers = |name: &str, nodes| {
+        let case = SUITES.case(name).unwrap();
+        let spread = Spread { nodes, placement: crate::case::Placement::Cyclic, ..case.params.spread() };
+        !Defect::covering(&known.defects, &case, spread).is_empty()
+    };
+    assert!(covers("test_bcast.basic/ranks=4", 2) && covers("test_bcast.basic/world=5/ranks=4", 2));
+    assert!(!covers("test_bcast.basic/ranks=4", 1) && !covers("test_bcast.basic/ranks=4/members=strided", 2));
+    assert!(covers("test_program.mine/ranks=5/steps=team_t1_rest.bcast_t1", 2));
+    assert!(!covers("test_program.mine/ranks=4/steps=team_t1_evens.bcast_t1", 2));
+}

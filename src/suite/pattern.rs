@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::matrix::refuse_digit_group;
 use super::yaml::{OneOrMany, Parsed};
-use crate::case::{Case, Field, Footprint, Key, Params, Span, Value, parse_size};
+use crate::case::{Case, Field, Footprint, Key, Params, Span, Succession, Value, parse_size};
 use crate::program::{Outline, Situation, Step};
 
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ enum Subject {
     Bytes,
     /// The two sides of the team's [`Footprint`].
     Span,
-    Interleaved,
+    Order,
     /// A field of a call's [`Situation`].
     Steps(fn(&Situation) -> &[Step]),
 }
@@ -49,7 +49,7 @@ impl Pattern {
                     (case.value(Key::Count).map(|_| bytes.value()), None)
                 }
                 Subject::Span => (footprint().map(|it| it.span.value()), None),
-                Subject::Interleaved => (footprint().map(|it| it.interleaved.value()), None),
+                Subject::Order => (footprint().map(|it| it.order.value()), None),
                 Subject::Steps(of) => (None, call.map(of)),
             };
             allowed.iter().any(|allowed| match (allowed, value) {
@@ -69,7 +69,7 @@ fn read_allowed(subject: Subject, text: &str) -> Result<Allowed, String> {
     let key = match subject {
         Subject::Steps(_) => return text.split('.').map(str::parse).collect::<Result<_, _>>().map(Allowed::Steps),
         Subject::Span => return Span::read(text).map(|it| Allowed::Value(it.value())),
-        Subject::Interleaved => return bool::read(text).map(|it| Allowed::Value(it.value())),
+        Subject::Order => return Succession::read(text).map(|it| Allowed::Value(it.value())),
         Subject::Bytes => None,
         Subject::Key(key) => Some(key),
     };
@@ -115,7 +115,7 @@ impl<'de> Visitor<'de> for Pattern {
         let read_subject = |text: &str| match text {
             "bytes" => Ok(Subject::Bytes),
             "span" => Ok(Subject::Span),
-            "interleaved" => Ok(Subject::Interleaved),
+            "order" => Ok(Subject::Order),
             "call" => Ok(Subject::Steps(|it| std::slice::from_ref(&it.call))),
             "team" => Ok(Subject::Steps(|it| &it.lineage)),
             "running" => Ok(Subject::Steps(|it| &it.running)),

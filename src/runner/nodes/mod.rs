@@ -11,11 +11,12 @@ mod network;
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use caps::{CapSet, Capability};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::prctl;
@@ -39,18 +40,30 @@ pub fn host_name(node: u32) -> String {
     format!("node{}", node + 1)
 }
 
+/// The user stays who they are, since libraries treat root differently. Only the agent needs the powers that are kept.
+fn enter_user_namespace() -> Result<()> {
+    let (user, group) = (geteuid(), getegid());
+    unshare(CloneFlags::CLONE_NEWUSER).context("cannot make a user namespace")?;
+    let to_itself = |id: u32| format!("{id} {id} 1");
+    let maps =
+        [("setgroups", "deny".into()), ("uid_map", to_itself(user.into())), ("gid_map", to_itself(group.into()))];
+    for (file, text) in maps {
+        fs::write(Path::new("/proc/self").join(file), text).with_context(|| format!("cannot write {file}"))?;
+    }
+    for power in [Capability::CAP_SYS_ADMIN, Capability::CAP_SYS_CHROOT, Capability::CAP_SYS_PTRACE] {
+        [CapSet::Inheritable, CapSet::Ambient].into_iter().try_for_each(|set| caps::raise(None, set, power))?;
+    }
+    Ok(())
+}
+
 /// Leaves this machine's network. Root needs no user namespace for that, and would lose other users' files in one.
 fn withdraw() -> Result<()> {
-    let (flags, parent) = (CloneFlags::CLONE_NEWNET | CloneFlags::CLONE_NEWNS, getppid());
-    let (user, group, ends_with_parent) = (geteuid(), getegid(), prctl::get_pdeathsig()?.is_some());
-    if !network::may_configure() || unshare(flags).is_err() {
-        unshare(flags | CloneFlags::CLONE_NEWUSER).context("cannot make a user namespace")?;
-        let maps =
-            [("setgroups", "deny".into()), ("uid_map", format!("0 {user} 1")), ("gid_map", format!("0 {group} 1"))];
-        for (file, text) in maps {
-            fs::write(Path::new("/proc/self").join(file), text).with_context(|| format!("cannot write {file}"))?;
-        }
+    let (parent, ends_with_parent) = (getppid(), prctl::get_pdeathsig()?.is_some());
+    let held = caps::read(None, CapSet::Effective)?;
+    if !(held.contains(&Capability::CAP_SYS_ADMIN) && held.contains(&Capability::CAP_NET_ADMIN)) {
+        enter_user_namespace()?;
     }
+    unshare(CloneFlags::CLONE_NEWNET | CloneFlags::CLONE_NEWNS).context("cannot make a network namespace")?;
     if ends_with_parent {
         // The keeper has to outlive its parent for long enough to end the launcher's daemons.
         prctl::set_pdeathsig(Signal::SIGTERM)?;
@@ -86,6 +99,15 @@ impl Drop for Reaper {
     }
 }
 
+/// This very build, where the nodes can run it. Its file may have been replaced, or lie hidden in /dev/shm.
+fn own_file(folder: &Path) -> Result<PathBuf> {
+    if let Some(file) = env::current_exe().ok().filter(|it| it.exists()) {
+        return Ok(file);
+    }
+    let copy = folder.join("exe");
+    fs::copy("/proc/self/exe", &copy).context("cannot copy collcheck's own file").map(|_| copy)
+}
+
 fn prepare(command: &mut Command, folder: &Path) -> Result<()> {
     let outer = env::var_os("PATH").unwrap_or("/usr/bin:/bin".into());
     command.env("PATH", env::join_paths([folder.join("bin")].into_iter().chain(env::split_paths(&outer)))?);
@@ -114,13 +136,13 @@ pub async fn run_on_nodes(count: u32, workers: &[u32], command: &[OsString]) -> 
     let folder = scratch.path();
     let _kept = make(count, folder).await?;
     fs::create_dir(folder.join("bin"))?;
-    let own_file = format!("/proc/{}/exe", std::process::id());
+    let own_file = own_file(folder)?;
     symlink(&own_file, folder.join("bin").join(agent::NAME))?;
     processes::adopt_orphans()?;
 
-    // A replaced binary is named by the supervisor's entry in /proc, which a user namespace may not follow.
-    let is_own = |word: &OsString| *word == *format!("/proc/{}/exe", getppid());
-    let reachable = |word: &OsString| if is_own(word) { own_file.clone().into() } else { word.clone() };
+    let own_name = env::args_os().next().filter(|it| Path::new(it).is_absolute());
+    let reachable =
+        |word: &OsString| if Some(word) == own_name.as_ref() { own_file.clone().into() } else { word.clone() };
     let (_reaper, mut running) = (Reaper, FuturesUnordered::new());
     for (index, &node) in (0..).zip(if workers.is_empty() { &[0] } else { workers }) {
         let mut command = Command::new(reachable(program));

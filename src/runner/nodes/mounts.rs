@@ -7,7 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use nix::mount::{MsFlags, mount};
 
-use crate::protocol::{BOOT_ID, SHM};
+use crate::protocol::SHM;
+use crate::stack::host::BOOT_ID;
 
 /// RDMA cards and the name cache are no part of a network namespace, and would carry traffic off the machine.
 const WAYS_OUT: [&str; 2] = ["/dev/infiniband", "/var/run/nscd"];

@@ -28,14 +28,6 @@ pub fn hosts_file(count: u32) -> String {
     ["127.0.0.1 localhost\n".into()].into_iter().chain(nodes).collect()
 }
 
-/// A container's root may be allowed namespaces, and yet no devices in them.
-pub fn may_configure() -> bool {
-    const NET_ADMIN: u32 = 12;
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let held = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("CapEff:")?.trim(), 16).ok());
-    held.is_some_and(|bits| bits >> NET_ADMIN & 1 == 1)
-}
-
 /// It stays with the namespace that this process is in now.
 fn connect() -> Result<Handle> {
     let (connection, handle, _) = rtnetlink::new_connection().context("cannot open a netlink socket")?;
