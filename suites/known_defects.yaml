@@ -1990,6 +1990,85 @@ defects:
     reason: Over UCX, a receive from any source does not find a message that has already arrived.
     reproducer: mpich_ucx_wildcard_misses_message.c
 
+  - id: mpich_ucx_early_message_from_any_source
+    library: mpich
+    from: 4.3.0
+    seen_in: [4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {call: ["*recv* any_source -tag32001", dist_graph], transport: [default, ucx], nodes: 2..}
+    kinds: [hang]
+    reason: With UCX, a receive from any source never ends if its message has come from another node already. MPI_Dist_graph_create makes such receives.
+    workaround: MPIR_CVAR_CH4_NETMOD=ofi
+    reproducer: mpich_ucx_early_message_from_any_source.c
+
+  - id: mpich_multi_leader_allgather_types
+    library: mpich
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where:
+      - {collective: allgather, component: composition, algorithm: "1", span: even, order: runs, bytes: 1..4Ki, flat: [send, recv, odd_ranks], type: [vector, indexed, padded, lower_bound, negative_bound, nested, subarray, with_empty]}
+      - {collective: allgather, component: composition, algorithm: "1", span: even, order: runs, bytes: 1..4Ki, type: absolute}
+    kinds: [wrong_result, crash]
+    reason: The multi-leader allgather lays out its shared buffer by each rank's own types.
+    reproducer: mpich_multi_leader_allgather_types.c
+
+  - id: mpich_multi_leader_alltoall_types
+    library: mpich
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {collective: alltoall, component: composition, algorithm: "1", span: even, order: runs, bytes: 1..4Ki, type: [double_int, struct, absolute, vector, indexed, padded, lower_bound, negative_bound, nested, subarray, with_empty]}
+    kinds: [wrong_result, crash]
+    reason: The multi-leader alltoall takes a type's size for its extent in its shared buffer.
+    reproducer: mpich_multi_leader_alltoall_types.c
+
+  - id: mpich_multi_leader_allreduce_tiles
+    library: mpich
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {collective: allreduce, component: composition, algorithm: "4", span: even, count: 26.., type: [contiguous, vector, struct, subarray, with_empty]}
+    kinds: [wrong_result]
+    reason: The multi-leader allreduce works in tiles of 512 bytes, and goes wrong for a type whose extent does not divide that.
+    reproducer: mpich_multi_leader_allreduce_tiles.c
+
+  - id: mpich_multi_leader_allreduce_negative_bound
+    library: mpich
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {collective: allreduce, component: composition, algorithm: "4", span: even, count: 1.., type: negative_bound, op: user_sum}
+    kinds: [crash]
+    reason: The multi-leader allreduce writes before its shared buffer for a negative lower bound.
+    reproducer: mpich_multi_leader_allreduce_negative_bound.c
+
+  - id: mpich_shared_split_inter_nodes
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.2.1
+    seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2]
+    where: {call: shared, team: inter*, span: [apart, even, unequal, lone]}
+    kinds: [crash]
+    reason: MPI_Comm_split_type on an intercommunicator crashes where a node has ranks of one group only.
+    reproducer: intelmpi_shared_split_inter_nodes.c
+
+  - id: mpich_node_reduce_lone_leader
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.2.1
+    seen_in: [4.0.2, 4.1.1, 4.1.2]
+    where: {collective: reduce, form: blocking, span: lone, bytes: 2Ki..}
+    kinds: [wrong_result]
+    reason: A large reduce across nodes gives a wrong result if the first node has one rank of the team and another has more.
+    reproducer: mpich_node_reduce_lone_leader.c
+
+  - id: mpich_ucx_finalize_across_nodes
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.0.3
+    seen_in: [4.0.2]
+    suite: test_stack
+    scenario: mpi_teardown
+    kinds: [hang]
+    reason: "With UCX over TCP, MPI_Finalize can hang: one rank closes its connections while another waits for the launcher."
+    reproducer: mpich_ucx_finalize_across_nodes.c
+
   - id: ucc_hybrid_alltoallv_displacement_overflow
     library: ucc
     from: 1.3.0
@@ -1999,6 +2078,57 @@ defects:
     reason: The hybrid alltoallv crashes or fails once a block lies several GiB into its buffer.
     reproducer: ucc_hybrid_alltoallv_displacement_overflow.c
 
+  - id: ucc_hier_allgatherv_user_type
+    library: ucc
+    from: 1.6.0
+    seen_in: [1.6.0, 1.7.0, 1.8.0, 1.9.0]
+    where: {collective: allgatherv, type: contiguous, form: [blocking, nonblocking], span: lone}
+    kinds: [hang]
+    reason: The hierarchical allgatherv of a user type falls back on nodes with several ranks, and not on a node with one.
+    reproducer: ucc_hier_allgatherv_user_type.c
+
+  - id: ucc_hier_bcast_ignores_active_set
+    library: ucc
+    from: 1.3.0
+    fixed_in: 1.9.0
+    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0]
+    suite: test_active_set
+    scenario: nodes
+    where: {nodes: 2.., bytes: 1..4Ki}
+    kinds: [crash, hang, wrong_result]
+    reason: The hierarchical bcast takes a call on an active set for one on the whole team.
+    reproducer: ucc_hier_bcast_ignores_active_set.c
+    url: https://github.com/openucx/ucc/pull/1331
+
+  - id: ucc_ring_allreduce_under_hier
+    library: ucc
+    from: 1.8.0
+    seen_in: [1.8.0, 1.9.0]
+    where:
+      - {algorithm: rab.ring, tuning: [few_fragments, many_fragments], count: 2..}
+      - {algorithm: split_rail.ring, span: even, count: 2..}
+    kinds: [wrong_result]
+    reason: The ring allreduce keeps the buffers and the count that it was made with, which cl/hier changes for each fragment and rail.
+    reproducer: ucc_ring_allreduce_under_hier.c
+
+  - id: ucc_hier_dbt_lone_leader
+    library: ucc
+    from: 1.4.4
+    seen_in: [1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
+    where: {algorithm: rab.dbt, span: lone, in_place: false, count: 1..}
+    kinds: [hang, error_status, wrong_result]
+    reason: Under rab only a leader that is alone on its node takes the dbt allreduce, and the others fall back.
+    reproducer: ucc_hier_dbt_lone_leader.c
+
+  - id: ucc_hier_persistent_alltoall
+    library: ucc
+    from: 1.3.0
+    seen_in: [1.3.0, 1.4.4, 1.5.0, 1.5.1, 1.6.0, 1.7.0, 1.8.0, 1.9.0]
+    where: {collective: [alltoall, alltoallv], component: cl_hier, form: persistent, in_place: false, span: [even, unequal, lone]}
+    kinds: [hang]
+    reason: A persistent node_split alltoall or alltoallv hangs.
+    reproducer: ucc_hier_persistent_alltoall.c
+
   - id: mvapich_ucx_wildcard_misses_message
     library: mvapich
     from: 4.1.0
@@ -2007,6 +2137,15 @@ defects:
     kinds: [hang]
     reason: Over UCX, a receive from any source does not find a message that has already arrived.
     reproducer: mpich_ucx_wildcard_misses_message.c
+
+  - id: mvapich_ucx_early_message_from_any_source
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {call: ["*recv* any_source -tag32001", dist_graph], transport: [default, ucx], nodes: 2..}
+    kinds: [hang]
+    reason: With UCX, a receive from any source never ends if its message has come from another node already. MPI_Dist_graph_create makes such receives.
+    reproducer: mpich_ucx_early_message_from_any_source.c
 
   - id: openmpi_adjacent_keeps_parent_topology
     library: openmpi
@@ -2027,6 +2166,88 @@ defects:
     reason: MPI_Comm_create_group sends on the tags of the program, where a receive with MPI_ANY_TAG takes its message.
     reproducer: openmpi_create_group_meets_wildcard.c
 
+  - id: openmpi_han_allgather_send_type
+    library: openmpi
+    from: 5.0.0
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where:
+      - {collective: allgather, form: blocking, via: [default, dup, split, create], span: even, in_place: false, count: 1.., flat: [send, recv], type: [vector, indexed, padded, lower_bound, negative_bound, nested, subarray, with_empty]}
+      - {collective: allgather, form: blocking, via: [default, dup, split, create], span: even, in_place: false, count: 1.., type: absolute}
+    kinds: [wrong_result, crash]
+    reason: han's allgather collects a node's blocks in the receive type, and passes them on in the send type.
+    workaround: OMPI_MCA_coll=^han
+    reproducer: openmpi_han_allgather_send_type.c
+
+  - id: openmpi_han_gather_root_type
+    library: openmpi
+    from: 5.0.0
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where:
+      - {collective: gather, form: blocking, via: [default, dup, split, create], span: even, in_place: false, count: 1.., flat: [send, recv], type: [vector, indexed, padded, lower_bound, negative_bound, nested, subarray, with_empty]}
+      - {collective: gather, form: blocking, via: [default, dup, split, create], span: even, in_place: false, count: 1.., type: absolute}
+    kinds: [wrong_result, crash]
+    reason: The root of han's gather reads its own source in the receive type.
+    workaround: OMPI_MCA_coll=^han
+    reproducer: openmpi_han_gather_root_type.c
+
+  - id: openmpi_han_reduce_lower_bound
+    library: openmpi
+    from: 5.0.0
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {collective: reduce, form: blocking, via: [default, dup, split, create], span: even, op: user_sum, count: 1.., type: [lower_bound, negative_bound]}
+    kinds: [crash, wrong_result]
+    reason: han's reduce ignores a type's lower bound in the scratch buffer of a node's leader.
+    workaround: OMPI_MCA_coll=^han
+    reproducer: openmpi_han_reduce_lower_bound.c
+
+  - id: openmpi_han_bcast_mixes_types
+    library: openmpi
+    from: 5.0.0
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {collective: bcast, form: blocking, via: [default, dup, split, create], span: even, flat: [send, recv, odd_ranks], bytes: 64Ki.., type: [contiguous, indexed]}
+    kinds: [wrong_result, out_of_bounds]
+    reason: han's bcast cuts its segments by each rank's own type, so matching signatures of different types disagree.
+    reproducer: openmpi_han_bcast_mixes_types.c
+
+  - id: openmpi_han_scattered_ranks
+    library: openmpi
+    from: 5.0.0
+    fixed_in: 6.0.0
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    where: {collective: [gather, scatter], form: blocking, via: [default, dup, split, create], span: even, order: scattered, count: 1..}
+    kinds: [wrong_result]
+    reason: han's gather and scatter swap blocks if the nodes' second ranks come in another order than their first.
+    workaround: OMPI_MCA_coll=^han
+    reproducer: openmpi_han_scattered_ranks.c
+    url: https://github.com/open-mpi/ompi/issues/14165
+
+  - id: openmpi_han_pipelined_gather_in_place
+    library: openmpi
+    from: 5.0.0
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {collective: gather, component: han, algorithm: intra, span: even, order: [turns, scattered], in_place: true, count: 1..}
+    kinds: [wrong_result]
+    reason: han's intra gather, where it has to reorder, overwrites the root's own block in place.
+    reproducer: openmpi_han_pipelined_gather_in_place.c
+
+  - id: openmpi_han_pipelined_gather_lower_bound
+    library: openmpi
+    from: 5.0.0
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {collective: gather, component: han, algorithm: intra, span: even, order: [turns, scattered], count: 1.., type: [lower_bound, negative_bound, subarray]}
+    kinds: [wrong_result]
+    reason: han's intra gather, where it has to reorder, ignores a type's lower bound.
+    reproducer: openmpi_han_pipelined_gather_lower_bound.c
+
+  - id: openmpi_shared_split_inter_nodes
+    library: openmpi
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {call: shared, team: inter*, span: [apart, even, unequal, lone]}
+    kinds: [hang, contract]
+    reason: MPI_Comm_split_type on an intercommunicator hangs, or gives a communicator, where a node has ranks of one group only.
+    reproducer: openmpi_shared_split_inter_nodes.c
+
   - id: intelmpi_truncation_unreported
     library: intelmpi
     from: 2021.17.0
@@ -2035,3 +2256,30 @@ defects:
     kinds: [contract]
     reason: The receive of a long message that does not fit now and then reports success.
     reproducer: intelmpi_truncation_unreported.c
+
+  - id: intelmpi_node_gather_extent
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {collective: gather, form: blocking, via: [default, dup, split, create], span: even, bytes: 1..8Ki, type: [double_int, struct, padded, lower_bound, absolute]}
+    kinds: [crash]
+    reason: A small gather across nodes corrupts the heap of a node's leader for a type with padding.
+    reproducer: intelmpi_node_gather_extent.c
+
+  - id: intelmpi_node_reduce_lone_rank
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {collective: reduce, form: blocking, via: [default, dup, split, create], span: lone, root: 1.., count: 1..}
+    kinds: [crash]
+    reason: A reduce across nodes can crash on a rank that is alone on its node, if the root does not lead its own.
+    reproducer: intelmpi_node_reduce_lone_rank.c
+
+  - id: intelmpi_shared_split_inter_nodes
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {call: shared, team: inter*, span: [apart, even, unequal, lone]}
+    kinds: [hang]
+    reason: MPI_Comm_split_type on an intercommunicator hangs where a node has ranks of one group only.
+    reproducer: intelmpi_shared_split_inter_nodes.c

@@ -65,12 +65,17 @@ impl Entry {
     fn builds_at_hand(&self, library: &Library, version: &str) -> Vec<String> {
         let needs_sid = library.on_sid == Some(version)
             && (!library.versions.contains(&version) || self.text().contains("needs Debian's build"));
+        // On several nodes Debian 12's MPICH hangs at the end of most programs, which would pass for their defect.
+        let text = self.text();
+        let suits_debian = !text.contains("collcheck nodes") || header(&text, "Fails on: ") == Some("debian-mpich");
         match (needs_sid, std::env::var_os("ON_SID").is_some(), library.name) {
             // The container forbids it.
-            (true, true, _) if self.text().contains("needs CMA") => vec![],
+            (true, true, _) if text.contains("needs CMA") => vec![],
             (true, true, "mpich") => vec!["debian-mpich".into()],
             (true, true, _) => vec!["/usr".into()],
-            (false, false, "mpich") if version == "4.0.2" => vec!["debian-mpich".into(), library.stack(version)],
+            (false, false, "mpich") if version == "4.0.2" && suits_debian => {
+                vec!["debian-mpich".into(), library.stack(version)]
+            }
             (false, false, _) => vec![library.stack(version)],
             _ => vec![],
         }

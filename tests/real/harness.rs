@@ -43,6 +43,13 @@ pub fn run(command: &mut Command) -> Results {
     Results { finished, events, cases }
 }
 
+/// collcheck with no powers, whoever runs the tests.
+pub fn as_ordinary_user(arguments: &[&str]) -> Command {
+    let mut command = bounded("unshare");
+    command.args(["--map-user=1000", "--map-group=1000", COLLCHECK]).args(arguments);
+    command
+}
+
 /// Runs `command` after `setup`, in namespaces of its own.
 pub fn within(namespaces: &str, setup: &str, command: &Command) -> Results {
     let mut outer = bounded("unshare");

@@ -36,8 +36,7 @@ fn nodes_share_no_identity_and_no_memory_and_have_no_way_out() {
 fn an_ordinary_user_gets_nodes_whatever_the_environment_says_of_the_real_ones() {
     let folder = tempfile::Builder::new().prefix(&"long".repeat(30)).tempdir_in("/dev/shm").unwrap();
     for (release, prefix) in STACKS {
-        let mut command = bounded("unshare");
-        command.args(["--map-user=1000", "--map-group=1000", COLLCHECK, "--prefix", &stack(release)]);
+        let mut command = as_ordinary_user(&["--prefix", &stack(release)]);
         command.envs([("UCX_NET_DEVICES", "mlx5_0:1"), ("HYDRA_LAUNCHER", "slurm"), ("SLURM_JOBID", "1")]);
         command
             .env("OMPI_MCA_btl_tcp_if_exclude", "eth0")

@@ -71,7 +71,7 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
     let words: Vec<_> = start.split_whitespace().skip_while(|word| *word != "-n").collect();
     let (launcher_flags, wrapper) = words.split_at(words.iter().position(|word| *word == "env").unwrap_or(words.len()));
     let mut command = match start.strip_prefix("collcheck nodes ") {
-        Some(rest) => collcheck(&["nodes", rest.split(' ').next().unwrap(), "env"]),
+        Some(rest) => as_ordinary_user(&["nodes", rest.split(' ').next().unwrap(), "env"]),
         None => bounded("env"),
     };
     if is_mpi {

@@ -100,8 +100,8 @@ impl Drop for Reaper {
 }
 
 /// This very build, where the nodes can run it. Its file may have been replaced, or lie hidden in /dev/shm.
-fn own_file(folder: &Path) -> Result<PathBuf> {
-    if let Some(file) = env::current_exe().ok().filter(|it| it.exists()) {
+fn own_file(outside: Option<PathBuf>, folder: &Path) -> Result<PathBuf> {
+    if let Some(file) = outside.filter(|it| it.is_file()) {
         return Ok(file);
     }
     let copy = folder.join("exe");
@@ -134,9 +134,11 @@ pub async fn run_on_nodes(count: u32, workers: &[u32], command: &[OsString]) -> 
     let (program, arguments) = command.split_first().context("give a program")?;
     let scratch = Scratch::within(&env::temp_dir())?;
     let folder = scratch.path();
+    // The kernel names the file by the mounts that this process is about to leave.
+    let outside = env::current_exe().ok();
     let _kept = make(count, folder).await?;
     fs::create_dir(folder.join("bin"))?;
-    let own_file = own_file(folder)?;
+    let own_file = own_file(outside, folder)?;
     symlink(&own_file, folder.join("bin").join(agent::NAME))?;
     processes::adopt_orphans()?;
 
