@@ -2016,7 +2016,7 @@ defects:
     from: 4.1.1
     seen_in: [4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
     where: {collective: alltoall, component: composition, algorithm: "1", span: even, order: runs, bytes: 1..4Ki, type: [double_int, struct, absolute, vector, indexed, padded, lower_bound, negative_bound, nested, subarray, with_empty]}
-    kinds: [wrong_result, crash]
+    kinds: [wrong_result, crash, out_of_bounds]
     reason: The multi-leader alltoall takes a type's size for its extent in its shared buffer.
     reproducer: mpich_multi_leader_alltoall_types.c
 

@@ -66,7 +66,7 @@ fn quick_passes_on_mpichs_abi_and_the_standard_one() {
     covers_transports(&results, &["ucx", "ofi"]);
     covers_nodes(&results, "mpi");
     let standard = stack("mpich-5.0.2") + "/lib/libmpi_abi.so.1";
-    passes(&mut collcheck(&["--mpi", &standard, "--filter=-*.node*"]), &[("mpi", 10_000)]);
+    passes(&mut collcheck(&["--mpi", &standard, "--where=ranks=2"]), &[("mpi", 5000)]);
 }
 
 #[test]
@@ -119,8 +119,10 @@ mod slow {
     }
 
     #[test]
-    fn quick_passes_on_intels_standard_abi() {
-        passes(&mut collcheck(&["--mpi", &(stack("intelmpi-2021.19.0") + "/lib/libmpi_abi.so.1")]), &[("mpi", 10_000)]);
+    fn quick_passes_on_the_standard_abi() {
+        for release in ["mpich-5.0.2", "intelmpi-2021.19.0"] {
+            passes(&mut collcheck(&["--mpi", &(stack(release) + "/lib/libmpi_abi.so.1")]), &[("mpi", 10_000)]);
+        }
     }
 
     #[test]

@@ -107,8 +107,8 @@ fn shrink_keeps_only_the_nodes_that_a_failure_needs() {
     };
     let anywhere = smallest("test_allgatherv.basic/world=3/ranks=1/layout=gaps/nodes=3");
     assert!(anywhere.ends_with("/ranks=1/type=int32/count=1/layout=gaps"), "{anywhere}");
-    let across = smallest("test_allgatherv.basic/ranks=4/layout=uneven/nodes=3/placement=uneven");
-    assert!(across.contains("/nodes=2"), "{across}");
+    let across = smallest("test_allreduce.basic/ranks=6/count=6/component=cl_hier/algorithm=split_rail.ring/nodes=3");
+    assert!(across.contains("/ranks=4/") && across.ends_with("/nodes=2"), "{across}");
 }
 
 #[test]
