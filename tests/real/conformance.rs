@@ -49,17 +49,6 @@ fn quick_passes_on_the_reference_stack() {
     );
 }
 
-fn passes_on_older_ucc(release: &str, crashes_without_worker: bool) {
-    let results = passes(&mut on(release, &["--api=ucc"]), &[("ucc", 20_000)]);
-    assert!(has_defect(&results, "ucc_allreduce_differs_by_rank"));
-    assert_eq!(has_defect(&results, "ucc_worker_failure_double_free"), crashes_without_worker);
-}
-
-#[test]
-fn quick_passes_on_the_oldest_ucc() {
-    passes_on_older_ucc("ucc-1.3.0", true);
-}
-
 #[test]
 fn quick_passes_on_mpichs_abi_and_the_standard_one() {
     let results = passes(&mut on("mpich-4.3.2", &["--api=mpi"]), &[("mpi", 10_000)]);
@@ -111,6 +100,17 @@ mod slow {
             }
         }
         assert_eq!(failing, []);
+    }
+
+    fn passes_on_older_ucc(release: &str, crashes_without_worker: bool) {
+        let results = passes(&mut on(release, &["--api=ucc"]), &[("ucc", 20_000)]);
+        assert!(has_defect(&results, "ucc_allreduce_differs_by_rank"));
+        assert_eq!(has_defect(&results, "ucc_worker_failure_double_free"), crashes_without_worker);
+    }
+
+    #[test]
+    fn quick_passes_on_the_oldest_ucc() {
+        passes_on_older_ucc("ucc-1.3.0", true);
     }
 
     #[test]

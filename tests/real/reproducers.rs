@@ -143,8 +143,13 @@ fn agrees_with_collcheck(release: &str, filter: &str) {
     let mut by_suite = std::collections::BTreeMap::<_, Vec<_>>::new();
     listed.lines().for_each(|name| by_suite.entry(name.split('.').next()).or_default().push(name));
     let (mut dice, per_suite) = (fastrand::Rng::with_seed(1), if cfg!(feature = "slow") { 5 } else { 1 });
-    let sample: Vec<_> =
+    let mut sample: Vec<_> =
         by_suite.values().flat_map(|names| dice.choose_multiple(names.iter().copied(), per_suite)).collect();
+    if !cfg!(feature = "slow") {
+        // Each takes seconds to build and run.
+        dice.shuffle(&mut sample);
+        sample.truncate(16);
+    }
     let results =
         run(on(release, &["--strict", "--timeout=3"]).args(sample.iter().map(|name| format!("--case={name}"))));
     assert!(results.with("pass").len() >= 12, "{}", results.finished.text);
