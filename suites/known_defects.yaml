@@ -2195,7 +2195,7 @@ defects:
     from: 5.0.0
     seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
     where: {collective: reduce, form: blocking, via: [default, dup, split, create], span: even, op: user_sum, count: 1.., type: [lower_bound, negative_bound]}
-    kinds: [crash, wrong_result]
+    kinds: [crash]
     reason: han's reduce ignores a type's lower bound in the scratch buffer of a node's leader.
     workaround: OMPI_MCA_coll=^han
     reproducer: openmpi_han_reduce_lower_bound.c
