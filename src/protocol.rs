@@ -132,6 +132,8 @@ pub enum Reply {
     Found(Finding),
     /// More of the parts that the job has been seen to use.
     Used(Parts),
+    /// The rank waits to be killed, as a step of its case.
+    Leaving,
     /// The rank has started, run a case or stopped.
     Done(Step),
 }

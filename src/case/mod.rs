@@ -43,6 +43,16 @@ impl Case {
         self.scenario.kind
     }
 
+    /// Whether one of its steps kills a rank.
+    pub fn has_death(&self) -> bool {
+        self.params.steps.0.as_str().split('.').any(|step| step.split('_').next() == Some("die"))
+    }
+
+    /// Whether it leaves its job unfit for another.
+    pub fn needs_own_job(&self) -> bool {
+        matches!(self.kind(), Kind::WorkerFailure | Kind::OwnerControl | Kind::Timeout) || self.has_death()
+    }
+
     /// The keys that mean something for this case, in name order.
     pub fn keys(&self) -> impl Iterator<Item = Key> {
         Key::ALL.iter().copied().filter(|&key| self.kind().takes(key, self.api(), &self.params))

@@ -89,6 +89,8 @@ keys! {
     /// How many hosts the library sees.
     Nodes nodes: u32 = 1,
     Placement placement: Placement = Placement::Block,
+    Protocols protocols: Protocols = Protocols::Default,
+    Thresholds thresholds: Thresholds = Thresholds::Default,
 }
 
 impl Params {

@@ -34,8 +34,8 @@ impl Kind {
     pub fn exists_in(self, api: Api) -> bool {
         use Kind::*;
         match self {
-            StackLoad | StackStart | StackTeardown | StackEnvironment => true,
-            Collective | TeamLifecycle | CrossedOrder | ConcurrentTeams | ThreadLevel | Program => api != Api::Ucp,
+            StackLoad | StackStart | StackTeardown | StackEnvironment | Program => true,
+            Collective | TeamLifecycle | CrossedOrder | ConcurrentTeams | ThreadLevel => api != Api::Ucp,
             WorkerFailure => api != Api::Mpi,
             UcpLifecycle | Transfer => api == Api::Ucp,
             _ => api == Api::Ucc,
@@ -45,11 +45,6 @@ impl Kind {
     /// Whether the supervisor decides the case from what its probes found.
     pub fn needs_no_job(self) -> bool {
         matches!(self, Kind::StackLoad | Kind::StackVersion | Kind::StackEnvironment)
-    }
-
-    /// Whether the case leaves its job unfit for another.
-    pub fn needs_own_job(self) -> bool {
-        matches!(self, Kind::WorkerFailure | Kind::OwnerControl | Kind::Timeout)
     }
 
     pub fn runs_collective(self) -> bool {
@@ -83,7 +78,7 @@ impl Kind {
             Key::Root => runs && collective.is_rooted(),
             Key::Form => runs && !matches!(self, Timeout | Mismatch),
             Key::Transfer => self == Transfer,
-            Key::Transport => self == Transfer || (api == Api::Mpi && (on_teams || self == Program)),
+            Key::Transport => self == Transfer || (api != Api::Ucc && (on_teams || self == Program)),
             Key::Type => data,
             Key::Op => runs && collective.reduces(),
             Key::Count => data || self == Transfer,
@@ -109,6 +104,7 @@ impl Kind {
             // An alltoallv would need its work buffer within the destination's mapping, which ucc.h does not say.
             Key::Handles => self == OneSided && collective == super::Collective::Alltoall,
             Key::Steps => self == Program,
+            Key::Protocols | Key::Thresholds => api == Api::Ucp && matches!(self, Transfer | Program),
             Key::Nodes => on_teams || matches!(self, ActiveSet | Program),
             Key::Placement => params.nodes > 1 && (on_teams || matches!(self, ActiveSet | Program)),
         }

@@ -117,6 +117,20 @@ words! {
 
     Transfer { Tag, Am, Put, Get }
 
+    /// Which of UCX's two generations of protocols sends the data.
+    Protocols { Default, V1, V2 }
+
+    /// Where UCX changes from one protocol to the next.
+    Thresholds {
+        Default,
+        /// Zero copy from 200 bytes, and rendezvous from 1000.
+        Low,
+        /// Every size goes this way, as far as the transport allows.
+        Copy, ZeroCopy, Rendezvous,
+        /// Rendezvous from 1000 bytes, with this scheme.
+        Get, Put,
+    }
+
     /// From the slightest to the one that explains most.
     FailureKind { Leak, WrongResult, OutOfBounds, Crash, Hang, ErrorStatus, Contract, Load, Version, OwnerThread }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::gtest::GtestArgs;
 use super::report::ReportArgs;
@@ -182,11 +182,14 @@ async fn execute(
 ) -> Result<()> {
     let mut wishes = choice.restrict(present.clone())?;
     if args.explore.is_some() {
-        choice.selection.apis = present.iter().copied().filter(|&api| api != Api::Ucp).collect();
-        ensure!(!choice.selection.apis.is_empty(), "--explore needs UCC or MPI");
-        wishes.algorithms = choice.selection.apis.clone();
+        choice.selection.apis = present.clone();
+        wishes.algorithms = present.iter().copied().filter(|&api| api != Api::Ucp).collect();
     }
-    let mut cases = if wishes.algorithms.is_empty() { choice.cases(&Algorithms::default())? } else { Vec::new() };
+    let mut cases = if wishes.algorithms.is_empty() && args.explore.is_none() {
+        choice.cases(&Algorithms::default())?
+    } else {
+        Vec::new()
+    };
     let first = cases.iter().find(|case| !case.kind().needs_no_job()).filter(|_| !args.gtest.shuffle);
     let (findings, head_start) = site.examine_while_starting(&choice.selection.apis, &wishes, first).await;
     if !wishes.algorithms.is_empty() && args.explore.is_none() {

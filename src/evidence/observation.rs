@@ -31,6 +31,10 @@ pub enum Observation {
         bytes: u64,
         descriptors: u64,
     },
+    /// UCX's warning of something that it has not freed, after a program that released all that it had.
+    Unreleased {
+        warning: String,
+    },
     /// A legal call returned an error. `text` is the library's name for it.
     Status {
         call: String,
@@ -157,6 +161,11 @@ pub enum Breach {
         actual: i64,
         expected: i64,
     },
+    /// What a function of ucp.h, or a callback of one, did. The two are one sentence.
+    Promise {
+        call: String,
+        account: String,
+    },
     /// The rounding mode or the treatment of subnormal numbers.
     FloatingPointChanged,
     NoTimeout {
@@ -166,12 +175,6 @@ pub enum Breach {
     MixedMemoryAccepted,
     NoMemoryHandle,
     LostCallbackContext,
-    /// Sizes in bytes. With none expected, no message was.
-    ActiveMessage {
-        header: usize,
-        data: usize,
-        expected: Option<usize>,
-    },
     ThreadModeDenied {
         asked: ThreadMode,
         granted: Option<ThreadMode>,
@@ -217,7 +220,7 @@ impl Observation {
         match self {
             Mismatch(_) | Disagreement { .. } => FailureKind::WrongResult,
             SourceChanged(_) | GuardHit(_) | ArrayChanged { .. } => FailureKind::OutOfBounds,
-            Leak { .. } => FailureKind::Leak,
+            Leak { .. } | Unreleased { .. } => FailureKind::Leak,
             Status { .. } | LateRefusal { .. } => FailureKind::ErrorStatus,
             Signal { .. } | Vanished { .. } | GpuFault { .. } | Panic { .. } => FailureKind::Crash,
             Stall { .. } | Unresponsive { .. } => FailureKind::Hang,

@@ -19,7 +19,7 @@ pub use arguments::Direction;
 pub use image::{GUARD, Image};
 pub use inputs::{Reduction, user_operation};
 pub use pattern::{Pattern, Tiles};
-pub use plan::{Content, Plan, Region, Role};
+pub use plan::{Block, Content, Plan, Region, Role, Source};
 pub use scalar::{Scalar, show};
 pub use shape::Shape;
 pub use topology::{Geometry, Neighbourhood};

@@ -11,7 +11,7 @@ mod open_mpi;
 mod signs;
 mod tuning;
 mod ucc;
-mod ucx;
+pub mod ucx;
 
 use std::path::{Path, PathBuf};
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::written;
+use super::{ucp, written};
 use crate::case::*;
 use crate::oracle::Plan;
 
@@ -67,7 +67,7 @@ pub fn normalise(api: Api, kind: Kind, given: Params) -> Result<Params, Objectio
         }
     }
     if kind == Kind::Program {
-        params.steps = written::prove(api, &params)?;
+        params.steps = if api == Api::Ucp { ucp::prove(&params)? } else { written::prove(api, &params)? };
     }
     Ok(params)
 }

@@ -2,6 +2,8 @@
 //!
 //! A program comes from a case's keys or from its notation. A [`Walk`] tells what one rank does at each step, and the
 //! model lays the walks of all ranks side by side, to prove that the program is legal and cannot deadlock.
+//!
+//! UCX has no teams and no collectives, so its programs have steps of their own, in [`ucp`].
 
 mod generate;
 mod keyed;
@@ -15,20 +17,29 @@ mod step;
 mod team;
 #[cfg(test)]
 mod tests;
+pub mod ucp;
 mod walk;
 mod written;
 
 pub use generate::Generator;
 pub use legal::{Objection, normalise};
-pub use notation::check_notation;
-pub use outline::Outline;
-pub use simplify::simpler_programs;
+pub use outline::{Outline, Spelling};
 pub use situation::Situation;
 pub use step::{Quirk, Set, Step, TeamName, Verb};
 pub use team::Team;
 pub use walk::{Deed, Operation, Run, Walk};
 
-use crate::case::{Api, Kind, Params, Spread};
+use crate::case::{Api, Kind, Params, Spread, Steps};
+
+/// Whether each word is known and in its place.
+pub fn check_notation(api: Api, Steps(text): Steps) -> Result<(), String> {
+    if api == Api::Ucp { ucp::parse(text.as_str()).map(drop) } else { notation::parse(text.as_str()).map(drop) }
+}
+
+/// Those that are one change simpler, the largest changes first. Many are not legal, and a case that is no program has none.
+pub fn simpler_programs(api: Api, params: &Params) -> Vec<Params> {
+    if api == Api::Ucp { ucp::simpler_programs(params) } else { simplify::simpler_programs(params) }
+}
 
 /// How a rank reaches the buffers of others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]

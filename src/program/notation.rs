@@ -89,16 +89,13 @@ fn unknown<T>(part: &str, table: &HashMap<String, T>) -> String {
 /// `pattern`, if some verb fits it.
 pub(super) fn verbs_like(pattern: &str) -> Result<WildMatch, String> {
     let matcher = WildMatch::new(pattern);
-    VERBS.keys().any(|verb| matcher.matches(verb)).then_some(matcher).ok_or_else(|| unknown(pattern, &VERBS))
+    let mut verbs = VERBS.keys().map(String::as_str).chain(super::ucp::Verb::VARIANTS.iter().map(<&str>::from));
+    verbs.any(|verb| matcher.matches(verb)).then_some(matcher).ok_or_else(|| unknown(pattern, &VERBS))
 }
 
 pub fn parse(text: &str) -> Result<Vec<Step>, String> {
     let read = |(number, text)| parse_step(text).map_err(|problem| format!("step {number} (`{text}`): {problem}"));
     (1..).zip(text.split('.')).map(read).collect()
-}
-
-pub fn check_notation(steps: Steps) -> Result<(), String> {
-    parse(steps.0.as_str()).map(drop)
 }
 
 pub fn spell(steps: &[Step]) -> Steps {

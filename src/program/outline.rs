@@ -28,9 +28,28 @@ impl FromStr for Outline {
 }
 
 impl Outline {
-    pub fn fits(&self, step: &Step) -> bool {
-        let verb = spell_verb(step.verb, &step.params);
-        let holds = |(word, wanted): &(WildMatch, bool)| word.matches(&format!("{step}_")[verb.len()..]) == *wanted;
-        self.verb.matches(&verb) && self.words.iter().all(holds)
+    pub fn fits(&self, step: &Spelling) -> bool {
+        let (verb, words) = step.text.split_at(step.verb_len);
+        self.verb.matches(verb) && self.words.iter().all(|(word, wanted)| word.matches(words) == *wanted)
+    }
+}
+
+/// A step of any API, as a name has it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Spelling {
+    /// With `_` after each word.
+    text: String,
+    verb_len: usize,
+}
+
+impl Spelling {
+    pub fn new(text: String, verb_len: usize) -> Self {
+        Spelling { text: text + "_", verb_len }
+    }
+}
+
+impl Step {
+    pub fn spelling(&self) -> Spelling {
+        Spelling::new(self.to_string(), spell_verb(self.verb, &self.params).len())
     }
 }

@@ -88,10 +88,7 @@ impl Display for Breach {
             MixedMemoryAccepted => "ucc_collective_init accepted buffers of two memory types".into(),
             NoMemoryHandle => "ucc_mem_map returned UCC_OK and no handle".into(),
             LostCallbackContext => "the user reduction was not given its cb_ctx".into(),
-            ActiveMessage { header, data, expected: Some(expected) } => format!(
-                "an active message came with a wrong header of {header} bytes or with {data} bytes for {expected}"
-            ),
-            ActiveMessage { data, .. } => format!("an active message of {data} bytes came when none was under way"),
+            Promise { call, account } => format!("{call} {account}"),
             ThreadModeDenied { asked, granted } => {
                 format!("asked for the thread mode {asked}, and was granted {}", mode(*granted))
             }
@@ -165,6 +162,7 @@ fn sentence(Finding { rank, what }: &Finding, scene: &Scene) -> String {
             format!("rank {number} loses {bytes} bytes in each round, long after warm-up")
         }
         Leak { descriptors, .. } => format!("rank {number} loses {descriptors} file descriptors in each round"),
+        Unreleased { warning } => format!("rank {number} released everything, and UCX warns: {warning}"),
         Status { call, text, .. } => format!("{call} returned {text}"),
         LateRefusal { reason } => format!("refused a call that it took before: {reason}"),
         Signal { number: id, phase: Some(phase) } => {

@@ -2,22 +2,24 @@
 
 mod data;
 mod statements;
+mod teams;
 mod text;
+mod ucp;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use serde_json::json;
-use strum::VariantArray;
 
-use crate::calls::{LEAST_LEAK, Passage, SPANS, Script, Store, WARM_SPANS};
 use crate::case::{Api, Case, Kind, Settings, Spread};
-use crate::program::{Program, Step};
 use crate::template::render;
-use statements::Printer;
 
-const SHARED: [(&str, &str); 3] = [
+const SHARED: [(&str, &str); 7] = [
     ("common.c", include_str!("templates/common.c")),
     ("data.c", include_str!("templates/data.c")),
     ("checks.c", include_str!("templates/checks.c")),
+    ("launch.c", include_str!("templates/launch.c")),
+    ("ucp_requests.c", include_str!("templates/ucp_requests.c")),
+    ("ucp_messages.c", include_str!("templates/ucp_messages.c")),
+    ("ucp_memory.c", include_str!("templates/ucp_memory.c")),
 ];
 
 /// What the program's header tells of the stack.
@@ -40,68 +42,26 @@ pub struct Origin {
 }
 
 pub fn check(case: &Case) -> Result<()> {
-    let is_program =
-        case.kind() == Kind::Program || (case.kind().runs_collective() && case.kind() != Kind::ConcurrentTeams);
+    let is_program = matches!(case.kind(), Kind::Program | Kind::Transfer | Kind::UcpLifecycle)
+        || (case.kind().runs_collective() && case.kind() != Kind::ConcurrentTeams);
     ensure!(
         is_program,
-        "repro writes collectives and programs on one thread, and this case is of the kind {}",
+        "repro writes programs, transfers and collectives on one thread, and this case is of the kind {}",
         case.kind()
     );
     Ok(())
 }
 
-/// One part of all ranks' scripts. The steps that it comes from head their passages, where they are given.
-fn statements(printer: &mut Printer, parts: Vec<&[Passage]>, steps: &[Step]) -> String {
-    let passages = (0..parts[0].len()).map(|index| {
-        let merged = text::merge(&Vec::from_iter(parts.iter().map(|part| printer.print(&part[index]))));
-        steps.get(index).filter(|_| !merged.is_empty()).map_or(String::new(), |step| format!("/* {step} */\n"))
-            + &merged
-    });
-    text::indented(&String::from_iter(passages))
-}
-
 pub fn program(case: &Case, origin: &Origin) -> Result<String> {
-    let (params, api) = (&case.params, case.api());
-    let program = Program::of(api, case.kind(), params).map_err(|it| anyhow!(it))?;
-    let of_each_rank = |lower: fn(&Program, u32) -> _| {
-        (0..program.world)
-            .map(|rank| lower(&program, rank))
-            .collect::<Result<Vec<Script>, _>>()
-            .map_err(|it| anyhow!("{it}"))
-    };
-    let (homes, scripts) = (of_each_rank(Script::making_home)?, of_each_rank(Script::of)?);
-    let mut printer = Printer::default();
-    let mut part = |scripts: &[Script], of: fn(&Script) -> &[Passage], steps: &[Step]| {
-        statements(
-            &mut printer,
-            scripts.iter().map(of).collect(),
-            if case.kind() == Kind::Program { steps } else { &[] },
-        )
-    };
-    let parts = json!({
-        "lasting": part(&homes, |it| &it.opening, &[]),
-        "opening": part(&scripts, |it| std::slice::from_ref(&it.beginning), &[]) + &part(&scripts, |it| &it.opening, &program.opening),
-        "body": part(&scripts, |it| &it.body, &program.body),
-        "closing": part(&scripts, |it| &it.closing, &program.closing) + &part(&scripts, |it| &it.parting, &[]),
-    });
-    let named =
-        Store::VARIANTS.iter().map(Store::to_string).filter(|store| parts.to_string().contains(&format!("{store}[")));
-    printer.used.extend(named);
-    // Open MPI 4 has the persistent collectives under other names.
-    let is_extension = |it: &&String| {
-        it.starts_with("MPI_") && it.ends_with("_init") && !it.ends_with("end_init") && *it != "MPI_Recv_init"
-    };
-    let meets = ["meet", "gauge", "arrive", "compare", "create_team"].iter().any(|it| printer.used.contains(*it));
-    let size = |store: Store| homes.iter().chain(&scripts).map(|it| it.sizes[store as usize]).max().unwrap_or(0);
-    let template = if api == Api::Mpi {
-        ("mpi.c", include_str!("templates/mpi.c"))
-    } else {
-        ("ucc.c", include_str!("templates/ucc.c"))
+    let (template, mut context) = match case.api() {
+        Api::Mpi => (("mpi.c", include_str!("templates/mpi.c")), teams::describe(case, origin.seed)?),
+        Api::Ucc => (("ucc.c", include_str!("templates/ucc.c")), teams::describe(case, origin.seed)?),
+        Api::Ucp => (("ucp.c", include_str!("templates/ucp.c")), ucp::describe(case)?),
     };
     let word = |text: &str| comment(&shlex::try_quote(text).unwrap_or_default());
     let ambient: Vec<_> =
         origin.ambient.iter().map(|(name, value)| format!("{}={}", comment(name), word(value))).collect();
-    let context = json!({
+    let common = json!({
         "name": case.to_string(),
         "versions": comment(&origin.versions),
         "prefix": word(&origin.prefix),
@@ -114,19 +74,9 @@ pub fn program(case: &Case, origin: &Origin) -> Result<String> {
         "ambient": ambient,
         "forced": origin.forced.iter().map(|(name, value)| [name, value].map(|it| string_literal(it))).collect::<Vec<_>>(),
         "timeout": origin.timeout_seconds,
-        "p": params,
-        "rounds": program.rounds,
-        "gpu": params.needs_gpu(),
-        "access": program.access,
-        "times_out": case.kind() == Kind::Timeout,
-        "data": data::describe(&scripts, origin.seed, case.salt()),
-        "sizes": std::collections::BTreeMap::from_iter(Store::VARIANTS.iter().map(|&it| (it.to_string(), size(it)))),
-        "meets": meets,
-        "extensions": Vec::from_iter(printer.used.iter().filter(is_extension)),
-        "used": printer.used,
-        "parts": parts,
-        "gauge": {"spans": SPANS, "warm": WARM_SPANS, "bytes": LEAST_LEAK},
+        "p": case.params,
     });
+    common.as_object().into_iter().flatten().for_each(|(name, value)| context[name] = value.clone());
     render(&[&[template][..], &SHARED].concat(), context)
 }
 

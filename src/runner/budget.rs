@@ -7,7 +7,7 @@ use super::site::Options;
 use crate::case::{Api, Case, Flow, Form, Kind, Memory, Params, Tuning, human_size};
 use crate::oracle::{Plan, Region};
 use crate::product::Product;
-use crate::program::{Program, Step};
+use crate::program::{Program, Step, ucp};
 use crate::stack::host::Host;
 
 const MIB: u64 = 1 << 20;
@@ -100,8 +100,11 @@ impl Budget {
             1 => ranks.div_ceil(self.hosts).into(),
             _ => spec.spread.sizes().into_iter().max().unwrap_or(1).min(ranks).into(),
         };
-        let (payload, real, scratch) =
-            if kind == Kind::Program { of_program(case) } else { buffers(params, case.api(), kind) };
+        let (payload, real, scratch) = match (case.api(), kind) {
+            (Api::Ucp, _) => of_ucp(case),
+            (_, Kind::Program) => of_program(case),
+            (api, _) => buffers(params, api, kind),
+        };
         let copies = u64::from(params.in_flight.max(params.teams));
         let inflated = self.big_count.inflation.map_or(real + scratch, |factor| (real as f64 * factor) as u64);
         let workers = per_host(params.world) * if kind == Kind::ContextConcurrent { 2 } else { 1 };
@@ -158,6 +161,20 @@ impl Budget {
             return None;
         })
     }
+}
+
+/// An eager message that is not expected yet, or comes in fragments, is kept whole inside the library.
+fn of_ucp(case: &Case) -> (u64, u64, u64) {
+    let script = ucp::script(case.kind(), &case.params).unwrap_or_default();
+    let (mut payload, mut real, mut scratch) = (0, 0, 0);
+    for it in &script.operations {
+        let is_mirrored = it.is_source() && !it.has(ucp::Word::Allocated);
+        payload += it.room;
+        real += if is_mirrored { it.room.min(MIRRORED / 2 * it.piece_count()) } else { it.room };
+        scratch += if it.step.verb.sends() { it.room } else { 0 };
+    }
+    let windows: u64 = script.windows.iter().flatten().map(|it| it.len).sum();
+    (payload + windows, real + windows, scratch)
 }
 
 /// The same for all steps together, since each has buffers of its own.

@@ -10,6 +10,7 @@ use super::site::Site;
 use crate::case::*;
 use crate::evidence::{Parts, Skip};
 use crate::product::{self, Transport};
+use crate::program::ucp;
 use crate::protocol::Purpose;
 use crate::stack::settings;
 use crate::suite::calls_of;
@@ -75,7 +76,9 @@ impl JobSpec {
         if params.width == 64 && findings.facts.get(&api).is_some_and(|it| it.lacks_large_counts) {
             return Err("the library has no large-count (_c) calls".into());
         }
+        let script = (api == Api::Ucp).then(|| ucp::script(kind, params).ok()).flatten().unwrap_or_default();
         let purpose = match kind {
+            _ if script.worker().is_some() => Purpose::Bare,
             Kind::ConcurrentTeams => Purpose::Session(ThreadMode::Multiple),
             Kind::ThreadLevel if api == Api::Mpi => Purpose::Session(params.thread_mode),
             Kind::Collective
@@ -90,6 +93,7 @@ impl JobSpec {
         let product = findings.facts.get(&api).map(|it| it.product).filter(|_| params.nodes > 1);
         let mut settings = product.map(settings::across_nodes).unwrap_or_default();
         settings.extend(case.scenario.env.clone());
+        settings.extend(product::ucx::settings_of_case(kind, params, &script.steps));
         settings.extend(findings.algorithms.settings(api, params)?);
         if kind == Kind::OneSided {
             settings.insert("UCC_TL_UCP_TUNE".into(), "alltoall:@onesided:inf#alltoallv:@onesided:inf".into());
@@ -158,6 +162,9 @@ impl Site {
                 Err(Skip::NotOffered("this transport does not reach other hosts".into()))
             }
             (_, Some(objection)) => Err(Skip::Limit(objection)),
+            _ if case.has_death() && self.has_launcher(&spec) => {
+                Err(Skip::Limit("a launcher ends the whole job when a rank dies".into()))
+            }
             _ if spec.transport.as_str() == "cma" && !self.host.cross_memory_attach => Err(Skip::Limit(
                 "cross-process memory access is forbidden; start the container with --cap-add SYS_PTRACE".into(),
             )),

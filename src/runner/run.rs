@@ -217,7 +217,7 @@ impl<'a> Run<'a> {
 
     pub fn can_run_anything(&self) -> bool {
         let can_run = |api: &Api| self.findings.facts.contains_key(api) && self.ledger.borrow().blocker(*api).is_none();
-        [Api::Ucc, Api::Mpi].iter().any(can_run)
+        Api::ALL.iter().any(can_run)
     }
 
     /// The known defects of which every case that ran has passed, with the number of those.

@@ -111,7 +111,7 @@ impl Search<'_> {
     /// After a success it goes on from the same place in the new list, since the earlier changes have just failed.
     async fn simplify_steps(&mut self) -> Result<()> {
         let mut index = 0;
-        while let Some(&candidate) = simpler_programs(&self.params()).get(index) {
+        while let Some(&candidate) = simpler_programs(self.best.smallest.api(), &self.params()).get(index) {
             index += usize::from(!self.accept(candidate).await?);
         }
         Ok(())

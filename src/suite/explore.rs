@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::{Selection, prefix, unlisted};
 use crate::case::*;
-use crate::program::{Generator, normalise};
+use crate::program::{Generator, normalise, ucp};
 
 pub const SCENARIO: &str = "explore";
 /// Cases that share one job, so that starting it is a small part of the time.
@@ -18,11 +18,18 @@ pub struct Explorer<'a> {
     algorithms: &'a Algorithms,
     state: u64,
     generator: Generator,
+    ucp_generator: ucp::Generator,
 }
 
 impl<'a> Explorer<'a> {
     pub fn new(seed: u64, selection: &'a Selection, algorithms: &'a Algorithms) -> Self {
-        Explorer { selection, algorithms, state: seed, generator: Generator::new(seed) }
+        Explorer {
+            selection,
+            algorithms,
+            state: seed,
+            generator: Generator::new(seed),
+            ucp_generator: ucp::Generator::new(seed),
+        }
     }
 
     fn below(&mut self, bound: u64) -> u64 {
@@ -41,7 +48,9 @@ impl<'a> Explorer<'a> {
     /// Cases for one job. It is empty when the selection admits none of those that were drawn.
     pub fn batch(&mut self) -> Vec<Case> {
         let api = self.pick(&self.selection.apis);
-        if self.selection.conditions.iter().all(|it| it.applies_to_programs(api)) && self.below(2) == 0 {
+        if api == Api::Ucp
+            || (self.selection.conditions.iter().all(|it| it.applies_to_programs(api)) && self.below(2) == 0)
+        {
             return self.programs(api);
         }
         let mut base = Params { world: 1 + self.below(12) as u32, ..Params::DEFAULT };
@@ -82,8 +91,11 @@ impl<'a> Explorer<'a> {
         let ranks = self.pick(&[1, 2, 2, 3, 3, 4, 4, 5, 6]);
         let (nodes, placement) = self.nodes_for(ranks);
         let spread = Spread { world: ranks, nodes, placement }.plainest();
-        let cases =
-            (0..BATCH).map(|_| Case { scenario: Arc::clone(&scenario), params: self.generator.draw(api, spread) });
+        let drawn = match api {
+            Api::Ucp => self.ucp_generator.batch(spread, BATCH),
+            _ => (0..BATCH).map(|_| self.generator.draw(api, spread)).collect(),
+        };
+        let cases = drawn.into_iter().map(|params| Case { scenario: Arc::clone(&scenario), params });
         cases.filter(|case| self.selection.admits(case)).collect()
     }
 

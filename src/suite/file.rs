@@ -131,7 +131,7 @@ fn define(file: &SuiteFile, name: &str, entry: &ScenarioEntry, origin: &str) -> 
         "`steps` belongs beside `kind`, not under `matrix` or `pairs`"
     );
     ensure!((kind == Kind::Program) != entry.steps.0.is_empty(), "`steps` and `kind: program` go together");
-    let programs = entry.steps.0.iter().map(|it| Ok((it.clone(), super::programs::variants(it, &entry.with)?)));
+    let programs = entry.steps.0.iter().map(|it| Ok((it.clone(), super::programs::variants(api, it, &entry.with)?)));
     let programs = programs.collect::<Result<Vec<_>>>()?;
     let templated = file.suite.contains(PLACEHOLDER);
     let names_collective = templated || collective_in_name(&file.suite).is_none();

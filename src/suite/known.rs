@@ -11,7 +11,7 @@ use wildmatch::WildMatch;
 use super::pattern::Pattern;
 use super::yaml::{self, Format, List, Parsed, Word};
 use super::{Suites, calls_of, file, is_of_programs};
-use crate::case::{Case, FailureKind, Label, Params, Spread, Version, suggest};
+use crate::case::{Api, Case, FailureKind, Label, Params, Spread, Version, suggest};
 use crate::product;
 
 const BUILT_IN: &str = include_str!("../../suites/known_defects.yaml");
@@ -33,6 +33,8 @@ pub struct Defect {
     pub id: String,
     #[serde(deserialize_with = "library")]
     pub library: Label,
+    /// Without it, a defect of UCX may also show in the libraries above it.
+    api: Option<Word<Api>>,
     from: Option<Word<Version>>,
     fixed_in: Option<Word<Version>>,
     /// The releases on which the reproducer was seen to fail.
@@ -108,7 +110,8 @@ impl Defect {
                 && named(&it.scenario, &case.scenario.name)
         };
         let covers = |it: &&Defect| {
-            (describes(it, case, None) || calls.iter().any(|(case, call)| describes(it, case, Some(call))))
+            it.api.as_ref().is_none_or(|api| api.0 == case.api())
+                && (describes(it, case, None) || calls.iter().any(|(case, call)| describes(it, case, Some(call))))
                 && (it.cases.is_empty() || it.cases.binary_search(&name).is_ok())
         };
         defects.into_iter().filter(covers).collect()

@@ -28,7 +28,7 @@ pub use select::{Condition, Selection, Shard};
 pub use yaml::MAX_FILE_MIB;
 
 use crate::case::{Api, Case, Field, Key, Kind, Params, Scenario, suggest};
-use crate::program::{Program, Situation, Verb, normalise};
+use crate::program::{Program, Situation, normalise, ucp};
 use file::Definition;
 
 macro_rules! embed {
@@ -37,7 +37,12 @@ macro_rules! embed {
 
 const BUILT_IN: &[(&str, &str)] = embed!(
     "stack.yaml",
-    "ucp.yaml",
+    "ucp_lifecycle.yaml",
+    "ucp_tag.yaml",
+    "ucp_am.yaml",
+    "ucp_stream.yaml",
+    "ucp_rma.yaml",
+    "ucp_connect.yaml",
     "ucc_lifecycle.yaml",
     "ucc_collectives.yaml",
     "ucc_features.yaml",
@@ -143,8 +148,8 @@ impl Suites {
 
 /// The suite of a collective or of programs says all that running one of its cases needs, whatever the scenario is called.
 fn unlisted(suite: &str, name: &str) -> Option<Arc<Scenario>> {
-    let api = if suite.starts_with("test_mpi_") { Api::Mpi } else { Api::Ucc };
-    let collective = file::collective_in_name(suite);
+    let api = [Api::Mpi, Api::Ucp].into_iter().find(|&api| suite.starts_with(prefix(api))).unwrap_or(Api::Ucc);
+    let collective = file::collective_in_name(suite).filter(|_| api != Api::Ucp);
     let kind = if is_of_programs(suite) { Kind::Program } else { collective.map(|_| Kind::Collective)? };
     file::is_identifier(name).then(|| {
         let (suite, name) = (suite.into(), name.into());
@@ -153,16 +158,25 @@ fn unlisted(suite: &str, name: &str) -> Option<Arc<Scenario>> {
 }
 
 fn is_of_programs(suite: &str) -> bool {
-    matches!(suite, "test_program" | "test_mpi_program")
+    matches!(suite, "test_program" | "test_mpi_program" | "test_ucp_program")
 }
 
 /// What the built-in suites of `api` begin with.
 fn prefix(api: Api) -> &'static str {
-    if api == Api::Mpi { "test_mpi_" } else { "test_" }
+    match api {
+        Api::Ucp => "test_ucp_",
+        Api::Ucc => "test_",
+        Api::Mpi => "test_mpi_",
+    }
 }
 
 /// Each call of a program, with a case that has its keys: for a collective, one that makes this call alone.
 pub fn calls_of(case: &Case) -> Vec<(Case, Situation)> {
+    if case.api() == Api::Ucp {
+        let (params, ranks) = (&case.params, Vec::from_iter(0..case.params.world));
+        let script = ucp::script(case.kind(), params).unwrap_or_default();
+        return script.situations(params.spread().footprint(&ranks)).into_iter().map(|it| (case.clone(), it)).collect();
+    }
     let Params { job, transport, repeat, nodes, placement, .. } = case.params;
     let program =
         (case.kind() == Kind::Program).then(|| Program::of(case.api(), case.kind(), &case.params).ok()).flatten();
@@ -171,7 +185,7 @@ pub fn calls_of(case: &Case) -> Vec<(Case, Situation)> {
         Some(Case { scenario, params: Params { job, transport, repeat, nodes, placement, ..params } })
     };
     let with_case = |it: Situation| {
-        let own = (it.call.verb == Verb::Collective).then(|| alone(it.call.params)).flatten();
+        let own = it.collective.and_then(alone);
         (own.unwrap_or_else(|| case.clone()), it)
     };
     program.iter().flat_map(Program::situations).map(with_case).collect()

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use super::matrix::refuse_digit_group;
 use super::yaml::{OneOrMany, Parsed};
 use crate::case::{Case, Field, Footprint, Key, Params, Span, Succession, Value, parse_size};
-use crate::program::{Outline, Situation, Step};
+use crate::program::{Outline, Situation, Spelling};
 
 #[derive(Clone, Copy)]
 enum Subject {
@@ -20,7 +20,7 @@ enum Subject {
     Span,
     Order,
     /// A field of a call's [`Situation`].
-    Steps(fn(&Situation) -> &[Step]),
+    Steps(fn(&Situation) -> &[Spelling]),
 }
 
 enum Allowed {
@@ -28,6 +28,16 @@ enum Allowed {
     Range(RangeInclusive<i64>),
     /// Steps in this order, with any others between them.
     Steps(Vec<Outline>),
+}
+
+impl Allowed {
+    fn has_one_of(&self, sizes: RangeInclusive<i64>) -> bool {
+        match self {
+            Allowed::Range(range) => range.start() <= sizes.end() && sizes.start() <= range.end(),
+            Allowed::Value(Value::Number(number)) => sizes.contains(number),
+            _ => false,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -42,6 +52,9 @@ impl Pattern {
             call.map(|it| it.footprint).or_else(of_keys)
         };
         self.0.iter().all(|(subject, allowed)| {
+            if let (Subject::Bytes, Some((least, most))) = (subject, call.and_then(|it| it.bytes)) {
+                return allowed.iter().any(|it| it.has_one_of(least as i64..=most as i64));
+            }
             let (value, steps) = match *subject {
                 Subject::Key(key) => (case.value(key), None),
                 Subject::Bytes => {
@@ -121,6 +134,8 @@ impl<'de> Visitor<'de> for Pattern {
             "running" => Ok(Subject::Steps(|it| &it.running)),
             "inactive" => Ok(Subject::Steps(|it| &it.inactive)),
             "elsewhere" => Ok(Subject::Steps(|it| &it.elsewhere)),
+            "partner" => Ok(Subject::Steps(|it| &it.partner)),
+            "earlier" => Ok(Subject::Steps(|it| &it.earlier)),
             key => Key::read(key).map(Subject::Key).map_err(|problem| format!("the key {problem}")),
         };
         while let Some(subject) = map.next_key_seed(Parsed(&read_subject))? {

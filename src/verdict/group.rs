@@ -97,7 +97,7 @@ impl<'a> Group<'a> {
             }
         };
         let Some(job) = &self.job else { return Some(Action::Start) };
-        let fits = |&index: &usize| !job.spent && (job.history.is_empty() || !self.case(index).kind().needs_own_job());
+        let fits = |&index: &usize| !job.spent && (job.history.is_empty() || !self.case(index).needs_own_job());
         Some(match index.filter(fits) {
             Some(index) => {
                 let hurried = ledger.rules.hurry && self.subjects[index].listing.lists(FailureKind::Hang);
@@ -229,7 +229,7 @@ impl<'a> Group<'a> {
             let is_mild = failure.observations().all(|what| what.kind() == FailureKind::WrongResult);
             job.spent = !is_mild && listing.explains(failure).is_none();
         }
-        job.spent |= case.kind().needs_own_job() || !alive;
+        job.spent |= case.needs_own_job() || !alive;
         job.history.push(index);
         let can_go_on = !job.spent;
 

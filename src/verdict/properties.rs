@@ -185,8 +185,8 @@ proptest! {
                 (kinds.is_empty(), kinds.contains(&Crash), kinds.contains(&Hang))
             };
             let Some(case) = case else { continue };
-            prop_assert!(before.iter().all(|it| hazards(it) == hazards(case) && !it.kind().needs_own_job()));
-            prop_assert!(before.is_empty() || !case.kind().needs_own_job());
+            prop_assert!(before.iter().all(|it| hazards(it) == hazards(case) && !it.needs_own_job()));
+            prop_assert!(before.is_empty() || !case.needs_own_job());
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::env;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
-use std::net::TcpStream;
+use std::net::{Ipv4Addr, TcpStream};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
@@ -13,7 +13,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::socket::{MsgFlags, recv};
+use nix::sys::socket::{MsgFlags, SockaddrStorage, getsockname, recv};
 
 use crate::backend::OutOfBand;
 use crate::protocol::{ADDRESS_VARIABLE, Channel, Hello, Order, Reply, SECRET_VARIABLE, frame, socket_in, unframe};
@@ -59,6 +59,11 @@ impl Link {
     pub fn become_output(self) -> Result<()> {
         nix::unistd::dup2_stdout(&self.socket)?;
         Ok(nix::unistd::dup2_stderr(&self.socket)?)
+    }
+
+    /// This end's, where the supervisor is reached over the network.
+    pub fn own_address(&self) -> Option<Ipv4Addr> {
+        getsockname::<SockaddrStorage>(self.socket.as_raw_fd()).ok()?.as_sockaddr_in().map(|it| it.ip())
     }
 
     pub fn send(&self, reply: &Reply) {

@@ -1,6 +1,7 @@
 //! Buffers in each kind of memory, filled and checked by the oracle.
 
 use std::cell::{RefCell, RefMut};
+use std::sync::atomic::AtomicU64;
 
 use super::mapping::{Backing, Mapping};
 use crate::backend::Address;
@@ -66,7 +67,7 @@ pub struct Buffer<'a> {
     pool: &'a Pool,
     image: Image,
     memory: Memory,
-    /// Always there, until the buffer is dropped. For GPU memory it holds the copy that is filled and checked.
+    /// `None` for memory that a library has allocated. For GPU memory it holds the copy that is filled and checked.
     storage: Option<Storage>,
     start: *mut u8,
     contents: RefCell<Contents>,
@@ -121,6 +122,19 @@ impl<'a> Buffer<'a> {
             contents: RefCell::new(Contents { start, len }),
             device,
         })
+    }
+
+    /// # Safety
+    /// The image's bytes at `start` are host memory that stays for as long as the buffer is used.
+    pub unsafe fn in_place(pool: &'a Pool, image: Image, start: *mut u8) -> Self {
+        let contents = RefCell::new(Contents { start, len: image.len() });
+        Buffer { pool, image, memory: Memory::Host, storage: None, start, contents, device: None }
+    }
+
+    /// The first eight bytes, which other processes may change at any time.
+    pub fn counter(&self) -> &AtomicU64 {
+        // SAFETY: the place is aligned, and the guard behind a shorter buffer makes up the length.
+        unsafe { AtomicU64::from_ptr(self.start.wrapping_add(GUARD).cast()) }
     }
 
     pub fn address(&self) -> Address<'_> {

@@ -1,5 +1,6 @@
 //! The worker: this binary, started again by the supervisor. Only workers load the stack. The entry point is [`main`].
 
+mod exchange;
 mod gauge;
 mod last_words;
 mod lifeline;
@@ -12,6 +13,7 @@ mod pacing;
 mod phase;
 mod probe;
 mod rank;
+mod regions;
 mod scenarios;
 mod shared_files;
 mod trial;

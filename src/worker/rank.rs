@@ -82,6 +82,12 @@ impl<'s> Rank<'s> {
         }
     }
 
+    /// Has the supervisor kill this process, as the case wants.
+    pub fn leave(&self) -> ! {
+        self.link.send(&Reply::Leaving);
+        self.await_the_end()
+    }
+
     /// Reports a good start, and then runs cases with `body` until the supervisor says stop.
     pub fn serve(&self, progress: &dyn Fn(), mut body: impl FnMut(&Task) -> Step) -> Step {
         last_words::install();

@@ -1,14 +1,13 @@
 //! The buffers of one call, which the oracle fills and checks.
 
-use std::cell::RefMut;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::memory::{Buffer, Contents, Pool};
+use super::memory::{Buffer, Pool};
 use super::phase::Phase;
 use super::witness::Witness;
 use crate::backend::Address;
-use crate::case::Params;
+use crate::case::{Collective, Element, Params};
 use crate::evidence::{Observation, Step};
 use crate::oracle::{Image, Pattern, Plan, Region, Tiles, show};
 use crate::protocol::Setup;
@@ -37,6 +36,12 @@ impl Bench {
         Bench { tiles: Tiles::new(setup.seed), pool: Pool::default(), witness }
     }
 
+    /// Streams of plain bytes.
+    pub fn bytes(&self, salt: u64) -> Pattern<'_> {
+        let moved = Params { collective: Collective::Bcast, element: Element::Uint8, ..Params::DEFAULT };
+        Pattern::new(&self.tiles, &moved, salt)
+    }
+
     pub fn trial<'b>(&'b self, params: &'b Params, plan: &Plan, salt: u64) -> Step<Trial<'b>> {
         Phase::Fill.enter();
         let pattern = Pattern::new(&self.tiles, params, salt);
@@ -60,11 +65,6 @@ impl Trial<'_> {
     pub fn fill(&self, stamp: u32, round: u32) -> Step {
         Phase::Fill.enter();
         self.dst.iter().chain(&self.src).try_for_each(|buffer| buffer.fill(&self.pattern.shifted(stamp).round(round)))
-    }
-
-    /// Hands the buffers to the library. They can be filled and checked again once the loans are dropped.
-    pub fn lend(&self) -> Step<[Option<RefMut<'_, Contents>>; 2]> {
-        Ok([self.src.as_ref().map(Buffer::lend).transpose()?, self.dst.as_ref().map(Buffer::lend).transpose()?])
     }
 
     /// Tells the witness of whatever is wrong.

@@ -61,7 +61,12 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
     compiler.args([format!("-isystem{prefix}/include"), format!("-L{prefix}/lib"), format!("-Wl,-rpath,{prefix}/lib")]);
     // Open MPI 6 keeps its handles in a library that libmpi needs.
     compiler.arg("-Wl,--copy-dt-needed-entries");
-    let built = finish(compiler.args([if is_mpi { "-lmpi" } else { "-lucc" }, "-lm"]));
+    let libraries: &[_] = match () {
+        _ if is_mpi => &["-lmpi"],
+        _ if text.contains("<ucp/api/ucp.h>") => &["-lucp", "-lucs", "-pthread"],
+        _ => &["-lucc"],
+    };
+    let built = finish(compiler.args(libraries).arg("-lm"));
     if built.status != 0 {
         eprintln!("{}", built.text);
         return Ending::NotBuilt;

@@ -1,23 +1,31 @@
 //! UCX alone. A [`Worker`] borrows its [`Context`] and cannot leave its thread, and an [`Endpoint`] borrows its worker.
 
-mod inbox;
+mod active;
+mod callbacks;
+mod datatypes;
+mod endpoint;
+mod memory;
+mod operations;
+mod request;
 pub(super) mod sys;
-mod transfer;
+mod worker;
 
 use std::ffi::CStr;
-use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
-use std::rc::Rc;
 
-use inbox::Inbox;
-pub use transfer::Endpoint;
+pub use callbacks::complaints;
+pub use endpoint::Endpoint;
+pub use memory::{Key, Mapped};
+pub use request::Request;
+pub use worker::Worker;
 
 use super::{Library, printed};
 use crate::case::{ThreadMode, Version};
 use crate::evidence::{Observation, Step, require};
 
+#[derive(Clone, Copy)]
 pub struct Ucp {
-    call: sys::Functions,
+    call: &'static sys::Functions,
 }
 
 /// The mode that UCX and the monitor mean by `number`.
@@ -28,7 +36,10 @@ pub fn thread_mode(number: i32) -> Option<ThreadMode> {
 impl Ucp {
     /// The worker's calls go through `monitor` where it has them, as those of any other library do.
     pub fn new(library: Library, monitor: Library) -> Step<Self> {
-        Ok(Ucp { call: sys::Functions::load(library.behind(monitor))? })
+        let call = Box::leak(Box::new(sys::Functions::load(library.behind(monitor))?));
+        // SAFETY: the handler has the type that UCX calls, and no other thread is in the library yet.
+        unsafe { (call.ucs_log_push_handler)(callbacks::on_log) };
+        Ok(Ucp { call })
     }
 
     pub fn version(&self) -> Version {
@@ -45,30 +56,40 @@ impl Ucp {
         thread_mode(attr.first) == Some(ThreadMode::Multiple)
     }
 
+    fn name_of(&self, status: sys::Status) -> String {
+        // SAFETY: it returns a static string for any number.
+        let text = unsafe { CStr::from_ptr((self.call.ucs_status_string)(status)) };
+        format!("{} ({status})", text.to_string_lossy())
+    }
+
     fn check(&self, function: &str, status: sys::Status) -> Step {
-        require(status == sys::OK, || {
-            // SAFETY: it returns a static string for any number.
-            let text = unsafe { CStr::from_ptr((self.call.ucs_status_string)(status)) };
-            let text = format!("{} ({status})", text.to_string_lossy());
-            Observation::Status { call: function.into(), code: status.into(), text }
+        require(status == sys::OK, || Observation::Status {
+            call: function.into(),
+            code: status.into(),
+            text: self.name_of(status),
         })
     }
 
-    pub fn init(&self) -> Step<Context<'_>> {
-        let params =
-            sys::Leading::new(sys::PARAM_FIELD_FEATURES, sys::FEATURE_TAG | sys::FEATURE_RMA | sys::FEATURE_AM);
+    /// `features` are named as after `UCP_FEATURE_`.
+    pub fn init(&self, features: &[&str]) -> Step<Context<'_>> {
+        let bits = (0..).zip(sys::FEATURES).filter(|(_, name)| features.contains(name)).map(|(bit, _)| 1 << bit);
+        let params = sys::Leading::new(sys::PARAM_FIELD_FEATURES, bits.sum());
         let (Version(major, minor, _), mut handle) = (self.version(), null_mut());
-        // SAFETY: a null configuration means the environment's.
-        self.check("ucp_init", unsafe {
-            (self.call.ucp_init_version)(major, minor, &params, null_mut(), &mut handle)
-        })?;
-        Ok(Context { ucp: self, handle })
+        let mut attr = sys::Leading::new(sys::ATTR_FIELD_REQUEST_SIZE, 0);
+        // SAFETY: a null configuration means the environment's, and the query writes the one field that is asked for.
+        unsafe {
+            self.check("ucp_init", (self.call.ucp_init_version)(major, minor, &params, null_mut(), &mut handle))?;
+            self.check("ucp_context_query", (self.call.ucp_context_query)(handle, &mut attr))?;
+        }
+        Ok(Context { ucp: self, handle, request_size: attr.first })
     }
 }
 
 pub struct Context<'u> {
     ucp: &'u Ucp,
     handle: sys::Handle,
+    /// The bytes that UCX needs in front of a request of the caller's.
+    request_size: usize,
 }
 
 impl Context<'_> {
@@ -80,81 +101,8 @@ impl Context<'_> {
         resources.filter_map(|line| Some(line.split_whitespace().last()?.split_once('/')?.0.into())).collect()
     }
 
-    pub fn create_worker(&self, mode: ThreadMode) -> Step<Worker<'_>> {
-        let number = sys::THREAD_MODES.iter().position(|&it| it == mode).unwrap_or(0);
-        let (params, mut handle) = (sys::Leading::new(sys::WORKER_PARAM_FIELD_THREAD_MODE, number as i32), null_mut());
-        // SAFETY: the context is alive.
-        self.ucp.check("ucp_worker_create", unsafe {
-            (self.ucp.call.ucp_worker_create)(self.handle, &params, &mut handle)
-        })?;
-        Ok(Worker { ucp: self.ucp, context: self, handle, inbox: ManuallyDrop::new(Rc::default()) })
-    }
-
     pub fn destroy(self) {
-        // SAFETY: workers borrow `self`, so none is in use.
+        // SAFETY: workers and mappings borrow `self`, so none is in use.
         unsafe { (self.ucp.call.ucp_cleanup)(self.handle) }
-    }
-}
-
-pub struct Worker<'c> {
-    ucp: &'c Ucp,
-    context: &'c Context<'c>,
-    handle: sys::Handle,
-    /// The handler stays registered, so this is freed only with the library's worker.
-    inbox: ManuallyDrop<Rc<Inbox>>,
-}
-
-impl Worker<'_> {
-    pub fn granted_mode(&self) -> Step<Option<ThreadMode>> {
-        let mut attr = sys::Leading::new(sys::WORKER_ATTR_FIELD_THREAD_MODE, -1);
-        // SAFETY: the worker is alive, and the one field that is asked for is written.
-        self.ucp.check("ucp_worker_query", unsafe { (self.ucp.call.ucp_worker_query)(self.handle, &mut attr) })?;
-        Ok(thread_mode(attr.first))
-    }
-
-    pub fn address(&self) -> Step<Vec<u8>> {
-        let (call, mut address, mut len) = (&self.ucp.call, null_mut(), 0);
-        // SAFETY: the address is `len` bytes long, and is copied before its release.
-        unsafe {
-            self.ucp
-                .check("ucp_worker_get_address", (call.ucp_worker_get_address)(self.handle, &mut address, &mut len))?;
-            let copy = std::slice::from_raw_parts(address.cast(), len).to_vec();
-            (call.ucp_worker_release_address)(self.handle, address);
-            Ok(copy)
-        }
-    }
-
-    /// Gives up the processor when there was nothing to do.
-    pub fn progress(&self) {
-        // SAFETY: the worker is alive.
-        if unsafe { (self.ucp.call.ucp_worker_progress)(self.handle) } == 0 {
-            std::thread::yield_now();
-        }
-    }
-
-    fn wait(&self, function: &str, request: sys::StatusPtr) -> Step {
-        if (sys::ERR_LAST as isize..=0).contains(&(request as isize)) {
-            return self.ucp.check(function, request as isize as sys::Status);
-        }
-        // SAFETY: any other value is a request, which is freed once and last.
-        unsafe {
-            while (self.ucp.call.ucp_request_check_status)(request) == sys::INPROGRESS {
-                self.progress();
-            }
-            let status = (self.ucp.call.ucp_request_check_status)(request);
-            (self.ucp.call.ucp_request_free)(request);
-            self.ucp.check(function, status)
-        }
-    }
-
-    /// Fails if an active message has come that no exchange was waiting for.
-    pub fn check_inbox(&self) -> Step {
-        self.inbox.check()
-    }
-
-    pub fn destroy(self) -> Step {
-        // SAFETY: endpoints borrow `self`, so none is in use.
-        unsafe { (self.ucp.call.ucp_worker_destroy)(self.handle) };
-        ManuallyDrop::into_inner(self.inbox).check()
     }
 }

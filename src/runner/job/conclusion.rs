@@ -58,7 +58,7 @@ impl Job<'_> {
             return skip.map_or(Ok(()), Err);
         }
 
-        let exits: Vec<_> = self.launched.children.iter_mut().map(|child| child.try_wait().ok().flatten()).collect();
+        let exits = self.exits();
         let (outputs, indirect) = (self.channels.outputs.texts(), self.launched.indirect);
         let snapshot = Snapshot { processes: &self.processes, outputs, program: &self.launched.program };
         let (has_last_words, whereabouts) = (self.has_crashed(), snapshot.whereabouts());

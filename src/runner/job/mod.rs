@@ -4,6 +4,7 @@ mod conclusion;
 mod scene;
 
 use std::collections::{BTreeMap, HashMap};
+use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
 
 use nix::unistd::Pid;
@@ -129,8 +130,7 @@ impl<'s> Job<'s> {
         self.settle(patience).await?;
         const POLL: Duration = Duration::from_millis(2);
         for _ in 0..patience.div_duration_f32(POLL) as u32 {
-            let exits: Vec<_> =
-                self.launched.children.iter_mut().filter_map(|child| child.try_wait().ok().flatten()).collect();
+            let exits = Vec::from_iter(self.exits().into_iter().flatten());
             match exits.iter().all(|exit| exit.success()) {
                 false => return self.conclude(Cut::Loss, began).await,
                 true if exits.len() == self.launched.children.len() => return Ok(()),
@@ -152,6 +152,7 @@ impl<'s> Job<'s> {
     async fn command(&mut self, order: &Order) {
         self.channels.outputs.clear();
         self.answered.fill(false);
+        self.answered.iter_mut().zip(&self.processes).for_each(|(answered, process)| *answered = process.has_left);
         let frame = frame(order);
         for rank in self.ranks.iter_mut().flatten() {
             rank.send(&frame).await;
@@ -244,6 +245,7 @@ impl<'s> Job<'s> {
             }
             Incoming::Reply(rank, reply) if (rank as usize) < self.ranks.len() => self.answer(rank, reply).await,
             Incoming::Reply(..) => {}
+            Incoming::Closed { process, .. } if self.processes.get(process as usize).is_some_and(|it| it.has_left) => {}
             Incoming::Closed { process, rank } => {
                 self.site.machine.watch();
                 self.processes.get_mut(process as usize).into_iter().for_each(|it| it.closed = true);
@@ -276,6 +278,7 @@ impl<'s> Job<'s> {
             }
             Reply::Used(parts) => return self.account.used.add(parts),
             Reply::Status(_) => return,
+            Reply::Leaving => return self.let_die(rank as usize),
             Reply::Ticket => {
                 self.tickets += 1;
                 (vec![rank], Order::Ticket(self.tickets))
@@ -297,6 +300,29 @@ impl<'s> Job<'s> {
                 writer.send(&frame).await;
             }
         }
+    }
+
+    /// Kills a rank whose case wants that. It is reaped at once, since UCX takes a zombie for a living peer.
+    fn let_die(&mut self, rank: usize) {
+        let (Some(child), Some(process)) = (self.launched.children.get_mut(rank), self.processes.get_mut(rank)) else {
+            return;
+        };
+        let own = Vec::from_iter(process.pids.first().copied());
+        let files = leftovers::shared_files(&own);
+        let _ = child.kill().and_then(|()| child.wait());
+        files.iter().for_each(|file| drop(std::fs::remove_file(file)));
+        leftovers::remove_segments(&own);
+        *process = Process { has_left: true, ..Process::default() };
+        self.answered[rank] = true;
+    }
+
+    /// Of each process that was started, if it has ended. One that its case has killed counts as a clean exit.
+    fn exits(&mut self) -> Vec<Option<ExitStatus>> {
+        let has_left = |index: usize| self.processes.get(index).is_some_and(|it| it.has_left);
+        let exit = |(index, child): (usize, &mut Child)| {
+            if has_left(index) { Some(ExitStatus::default()) } else { child.try_wait().ok().flatten() }
+        };
+        self.launched.children.iter_mut().enumerate().map(exit).collect()
     }
 
     async fn ask_for_status(&mut self, diagnose: bool) {

@@ -26,6 +26,8 @@ pub struct Process {
     /// Whether the last request for a status is still unanswered.
     pub asked: bool,
     pub closed: bool,
+    /// Whether its case has had it killed.
+    pub has_left: bool,
 }
 
 /// The ids of another host or container would name strangers here.
@@ -63,7 +65,7 @@ impl Snapshot<'_> {
 
     pub fn whereabouts(&self) -> Vec<(u32, Whereabouts)> {
         let of_process = |(index, process): (u32, &Process)| match &process.status {
-            _ if process.closed => vec![(index, Whereabouts::Gone)],
+            _ if process.closed || process.has_left => vec![(index, Whereabouts::Gone)],
             _ if process.asked => vec![(index, Whereabouts::Silent)],
             None => vec![(index, Whereabouts::NeverStarted)],
             Some(status) => status.phases.iter().map(|&(rank, phase)| (rank, Whereabouts::In(phase))).collect(),

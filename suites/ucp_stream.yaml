@@ -1,0 +1,80 @@
+# Streams. docs/ucx.md has the steps.
+format: 1
+suite: test_ucp_stream
+api: ucp
+anchors:
+  everywhere: &everywhere
+    - {ranks: 1, transport: self, protocols: [default, v1]}
+    - {ranks: 2, transport: [posix, sysv, cma, tcp], protocols: [default, v1]}
+  forced: &forced
+    - {ranks: 2, transport: [cma, tcp], thresholds: [low, copy, zero_copy, rendezvous, put]}
+    - {ranks: 2, transport: [cma, tcp], protocols: v1, thresholds: [low, put]}
+  crossed: &crossed
+    - {ranks: 1, transport: self, protocols: [v1, v2], thresholds: [low, copy, zero_copy, rendezvous, get, put]}
+    - ranks: 2
+      transport: [default, posix, sysv, cma, tcp]
+      protocols: [v1, v2]
+      thresholds: [low, copy, zero_copy, rendezvous, get, put]
+  hardware: &hardware {ranks: 2, transport: [knem, xpmem, rc, ud, dc]}
+scenarios:
+  reads:
+    kind: program
+    matrix: *everywhere
+    with:
+      size: [count1, count100, count20000, count300000]
+      way: ["", waitall, lent, polled, polled waitall]
+    steps:
+      - "write {size} . read {way}"
+      - "write {size} . write count0 . write count7 . meet . read count3 waitall . wait on1 . read {way}"
+      - "read count1 waitall . read waitall . meet . write {size} n3"
+      - "delay on1 . write {size} n20 . write from1 to0 {size} . read . read from1 to0"
+  datatypes:
+    kind: program
+    matrix: *everywhere
+    with:
+      size: [count12, count8400, count100000]
+      type: [words, iov, scattered, generic, registered, allocated]
+    steps:
+      - "write {size} {type} . read {type}"
+      - "read waitall {type} . meet . write {size}"
+      # Elements that two writes share.
+      - "write count3 . write {size} . write count5 . read words"
+  options:
+    kind: program
+    matrix: *everywhere
+    with:
+      size: [count5, count100000]
+      common: [callback, own, own callback, deferred, deferred callback, forced, fast, host, bytes, rubbish]
+    steps:
+      - "write {size} {common} . linger . read {common}"
+      - "read waitall {common} . meet . write {size} multi"
+  every_size:
+    kind: program
+    matrix: *everywhere
+    with: {first: [0, 7680, 8192]}
+    steps: "write count{first} n512 growing . read"
+  forced:
+    kind: program
+    matrix: *forced
+    with: &forced_words
+      size: [count1, count200, count1000, count8400, count70000]
+      types: ["", iov, generic]
+    steps: &forced_steps "write {size} n2 {types} . read waitall {types}"
+  forced_crossed:
+    kind: program
+    profile: full
+    matrix: *crossed
+    with: *forced_words
+    steps: *forced_steps
+  on_hardware:
+    kind: program
+    profile: full
+    matrix: *hardware
+    with: *forced_words
+    steps: *forced_steps
+  big:
+    kind: program
+    profile: full
+    matrix: *everywhere
+    with: {size: [count2147483649, count4294967297]}
+    steps: "read waitall callback . meet . write {size}"
