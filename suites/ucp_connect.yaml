@@ -84,11 +84,11 @@ scenarios:
     matrix: {ranks: 2, transport: [posix, sysv, cma, tcp]}
     with:
       lost: [send count300000 lost callback, read count8 waitall lost callback, write count300000 lost]
-    steps: "worker . connect watched . flush . wait . meet . {lost} . close force"
+    steps: "worker . connect watched . flush ring . wait . meet . {lost} . close force"
   death:
     kind: program
     matrix: {ranks: 2, transport: [posix, tcp]}
-    steps: "worker . connect watched . flush . wait . send count300000 lost callback . die . send count8 lost . notice"
+    steps: "worker . connect watched . flush ring . wait . send count300000 lost callback . die . send count8 lost . notice"
   more_deaths:
     kind: program
     profile: full

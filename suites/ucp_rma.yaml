@@ -49,7 +49,10 @@ scenarios:
       flush: [flush, flush all]
     steps:
       - "{window} . put {size} . fence . put count8"
-      - "{window} . put {size} . fence . get {size} . fence . put {size}"
+      - "{window} . put {size} . fence . get {size}"
+      # More than a queue holds is still to be sent back when the put arrives.
+      - "{window} . get count4000000 . fence . put count8 at3999992 . delay on0"
+      - "{window} . get count8 . fence . put count8"
       - "{window} . put {size} n3 forgotten . fence . add wide . await"
       - "{window} . put {size} . {flush} . wait . meet . get from1 to1 {size}"
       - "{window} . put {size} forgotten . {flush} . wait . swap . await"

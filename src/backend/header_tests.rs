@@ -111,33 +111,57 @@ fn ucc_matches_its_headers() {
 #[test]
 fn ucp_matches_its_headers() {
     use ucp::sys::*;
-    let first = offset_of!(Leading<u32>, first);
-    let leading = [
-        ("ucp_params_t", "features", 0),
-        ("ucp_lib_attr_t", "max_thread_level", 0),
-        ("ucp_worker_params_t", "thread_mode", 0),
-        ("ucp_worker_attr_t", "thread_mode", 0),
-        ("ucp_ep_params_t", "address", 0),
-        ("ucp_mem_map_params_t", "length", offset_of!(Span, length)),
-        ("ucp_am_handler_param_t", "cb", offset_of!(AmHandler, cb)),
-        ("ucp_am_handler_param_t", "arg", offset_of!(AmHandler, arg)),
+    /// The fields of a struct that follows a mask, with their C names where those differ.
+    macro_rules! after_mask {
+        ($($rust:ty = $c:literal { $($($field:ident).+ $(: $member:literal)?),+ })+) => {
+            vec![$(
+                (format!("sizeof({}) <= {}", $c, size_of::<Leading<$rust>>()), "1".to_owned()),
+                $((format!("offsetof({}, {})", $c, [$($member,)? stringify!($($field).+)][0]), (8 + offset_of!($rust, $($field).+)).to_string()),)+
+            )+]
+        };
+    }
+    let mut claims = after_mask! {
+        EpParams = "ucp_ep_params_t" { address, err_mode, err_handler.cb, err_handler.arg, flags, sockaddr.addr, sockaddr.addrlen, conn_request }
+        ListenerParams = "ucp_listener_params_t" { sockaddr, accept_handler.cb, accept_handler.arg, conn_handler.cb, conn_handler.arg }
+        MemMap = "ucp_mem_map_params_t" { span.address: "address", span.length: "length", flags }
+        Span = "ucp_mem_attr_t" { address, length }
+        AmHandler = "ucp_am_handler_param_t" { id, flags, callback.cb: "cb", callback.arg: "arg" }
+    };
+    let firsts = [
+        ("ucp_params_t", "features"),
+        ("ucp_lib_attr_t", "max_thread_level"),
+        ("ucp_context_attr_t", "request_size"),
+        ("ucp_worker_params_t", "thread_mode"),
+        ("ucp_worker_attr_t", "thread_mode"),
+        ("ucp_listener_attr_t", "sockaddr"),
     ];
     let fits = |name: &str, room: usize| (format!("sizeof({name}) <= {room}"), "1".to_owned());
-    let placed = |&(name, field, within): &(&str, &str, usize)| {
-        [(format!("offsetof({name}, {field})"), (first + within).to_string()), fits(name, size_of::<Leading<u32>>())]
+    for (name, field) in firsts {
+        let offset = (format!("offsetof({name}, {field})"), offset_of!(Leading<u32>, first).to_string());
+        claims.extend([offset, fits(name, size_of::<Leading<u32>>())]);
+    }
+    claims.extend(layouts! {
+        Span = "ucp_dt_iov_t" { address: "buffer", length }
+        TagInfo = "ucp_tag_recv_info_t" { sender_tag, length }
+        AmRecvParam = "ucp_am_recv_param_t" { recv_attr, reply_ep }
+        PolledEp = "ucp_stream_poll_ep_t" { ep }
+        GenericOps = "ucp_generic_dt_ops_t" { start_pack, start_unpack, packed_size, pack, unpack, finish }
+    });
+    let mut request = layouts! {
+        RequestParam = "ucp_request_param_t" { flags, request, cb, datatype, user_data, reply_buffer, memory_type, recv_info, memh }
     };
-    let mut claims: Vec<Claim> = leading.iter().flat_map(placed).collect();
-    claims.extend([fits("ucp_request_param_t", size_of::<NoOptions>()), fits("ucs_status_t", size_of::<Status>())]);
-    claims.extend(constants!("UCS_": OK, INPROGRESS, ERR_LAST));
-    claims.extend(constants!("UCP_": PARAM_FIELD_FEATURES, FEATURE_TAG, FEATURE_RMA, FEATURE_AM, LIB_ATTR_FIELD_MAX_THREAD_LEVEL,
-        WORKER_PARAM_FIELD_THREAD_MODE, WORKER_ATTR_FIELD_THREAD_MODE, EP_PARAM_FIELD_REMOTE_ADDRESS, MEM_MAP_PARAM_FIELD_ADDRESS,
-        MEM_MAP_PARAM_FIELD_LENGTH, AM_HANDLER_PARAM_FIELD_ID, AM_HANDLER_PARAM_FIELD_CB, AM_HANDLER_PARAM_FIELD_ARG, AM_RECV_ATTR_FLAG_RNDV));
-    claims.extend(numbered(
-        "UCS_THREAD_MODE_",
-        &THREAD_MODES.map(|it| it.to_string().replace("multiple", "multi")),
-        |index| index,
-    ));
-    ["ucx-1.12.1", "reference"].iter().for_each(|stack| verify(stack, "ucp/api/ucp.h", &claims));
+    request[0] = fits("ucp_request_param_t", size_of::<RequestParam>());
+    let mut later = Vec::from_iter(request.pop());
+    let listed = |list: &'static [(&str, i64)]| list.iter().map(|(name, value)| (name.to_string(), value.to_string()));
+    later.extend(listed(OF_LATER_RELEASES));
+    claims.extend(request.into_iter().chain(listed(OF_UCS)).chain(listed(OF_THE_OLDEST)));
+    claims.push(fits("ucs_status_t", size_of::<Status>()));
+    claims.extend(numbered("UCP_FEATURE_", &FEATURES, |index| 1 << index));
+    let modes = THREAD_MODES.map(|it| it.to_string().replace("multiple", "multi"));
+    claims.extend(numbered("UCS_THREAD_MODE_", &modes, |index| index));
+    let headers = "ucp/api/ucp.h>\n#include <ucs/debug/log_def.h";
+    verify("ucx-1.12.1", headers, &claims);
+    verify("reference", headers, &[claims, later].concat());
 }
 
 /// The C types of each function, which are compared with those of the header's own declaration.

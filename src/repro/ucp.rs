@@ -234,6 +234,7 @@ fn statements(script: &Script, act: &Act) -> Vec<Line> {
         Act::Notice(peer) => (format!("while (!errors[{peer}].count) progress()"), None),
         Act::Die => ("_exit(0)".into(), None),
         Act::Linger => ("for (int i = 0; i < 20; i++) progress(), usleep(100)".into(), None),
+        Act::Settle => ("while (ucp_worker_progress(worker)) sched_yield()".into(), None),
         Act::Delay => ("usleep(2000)".into(), None),
         Act::Signal => ("check_signal()".into(), None),
         Act::Meet(ref members) => (format!("meet(RANKS({}))", super::list(members).trim_matches(['{', '}'])), None),

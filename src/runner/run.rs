@@ -16,7 +16,7 @@ use super::site::Site;
 use crate::case::{Api, Case, Kind, human_size};
 use crate::evidence::{Attempt, Halt};
 use crate::product::UCX;
-use crate::protocol::{Purpose, Task};
+use crate::protocol::{Facts, Purpose, Task};
 use crate::stack::compat::Verdict;
 use crate::stack::elf;
 use crate::suite::{Defect, KnownDefects};
@@ -54,7 +54,11 @@ impl<'a> Run<'a> {
     pub fn new(site: &'a Site, findings: &'a Findings, policy: &'a Policy, sink: Sink<'a>) -> Result<Self> {
         let affects = |defect: &Defect, api: Api| {
             let library = if defect.library.as_str() == UCX.name { UCX.api } else { api };
-            findings.facts.get(&library).is_some_and(|it| it.name == defect.library && defect.affects(it.version))
+            let has_assertions =
+                |it: &Facts| it.product.assertion.is_some_and(|text| elf::contains_text(&it.implementation, text));
+            let facts =
+                findings.facts.get(&library).filter(|it| it.name == defect.library && defect.affects(it.version));
+            facts.is_some_and(|it| !defect.with_assertions || has_assertions(it))
         };
         let defects = Api::ALL.map(|api| (api, policy.known.defects.iter().filter(|it| affects(it, api)).collect()));
         let ucx = site.stack.ucx.as_ref();

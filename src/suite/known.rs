@@ -35,6 +35,9 @@ pub struct Defect {
     pub library: Label,
     /// Without it, a defect of UCX may also show in the libraries above it.
     api: Option<Word<Api>>,
+    /// Whether only a build with assertions has it.
+    #[serde(default)]
+    pub with_assertions: bool,
     from: Option<Word<Version>>,
     fixed_in: Option<Word<Version>>,
     /// The releases on which the reproducer was seen to fail.

@@ -65,12 +65,14 @@ pub struct Group<'a> {
     blocked: Option<Skip>,
     /// What is left to find out about shutdowns that failed, once the cases are done.
     inquest: Option<Stage>,
+    /// The leak that the fewest cases have shown at a shutdown, and the half of those that has yet to be tried.
+    least_leak: Option<(Box<Failure>, Vec<usize>)>,
 }
 
 impl<'a> Group<'a> {
     pub fn new(api: Api, subjects: Vec<Subject<'a>>, bare: bool) -> Self {
-        let (current, stage, job, breaker, confirmed, blocked, inquest) = <_>::default();
-        Group { api, subjects, bare, current, stage, job, breaker, confirmed, blocked, inquest }
+        let (current, stage, job, breaker, confirmed, blocked, inquest, least_leak) = <_>::default();
+        Group { api, subjects, bare, current, stage, job, breaker, confirmed, blocked, inquest, least_leak }
     }
 
     pub fn case(&self, index: usize) -> &Case {
@@ -351,7 +353,10 @@ impl<'a> Group<'a> {
         let failure = failure.filter(|_| spoiler.is_none());
         if let Stage::Shutdown { failure: first, .. } = &mut self.stage {
             let first = first.take();
-            return self.close_inquest(ledger, first, failure);
+            return match self.narrow_leak(failure, &history) {
+                Ok(lead_in) => self.stage = Stage::Shutdown { failure: first, lead_in: lead_in.into() },
+                Err(again) => self.close_inquest(ledger, first, again),
+            };
         }
         let is_second = matches!(self.inquest, Some(Stage::Shutdown { failure: Some(_), .. }));
         match failure.map(|it| ledger.listing_of(self.teardown()).judge(it)) {
@@ -364,6 +369,27 @@ impl<'a> Group<'a> {
                 self.inquest = Some(Stage::Shutdown { failure: None, lead_in: VecDeque::new() })
             }
             None => {}
+        }
+    }
+
+    /// A leak shows only at the end of a job, so its cases are halved for as long as one half has it. Returns those to
+    /// try next, or else the failure to report.
+    fn narrow_leak(
+        &mut self,
+        failure: Option<Box<Failure>>,
+        history: &[usize],
+    ) -> Result<Vec<usize>, Option<Box<Failure>>> {
+        match (failure, self.least_leak.take()) {
+            (Some(leak), _) if leak.kind() == FailureKind::Leak && history.len() > 1 => {
+                let (first, second) = history.split_at(history.len() / 2);
+                self.least_leak = Some((leak, second.into()));
+                Ok(first.into())
+            }
+            (None, Some((leak, untried))) if !untried.is_empty() => {
+                self.least_leak = Some((leak, Vec::new()));
+                Ok(untried)
+            }
+            (failure, least) => Err(failure.or(least.map(|it| it.0))),
         }
     }
 

@@ -173,6 +173,7 @@ impl<'w> Exchange<'_, 'w> {
                     self.worker.progress();
                 }
             }
+            Act::Settle => while self.worker.has_progressed() {},
             Act::Delay => std::thread::sleep(LATENESS),
             Act::Signal => self.worker.signal()?,
             Act::Meet(ref members) => drop(self.gather(members, &[])),

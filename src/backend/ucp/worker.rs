@@ -64,7 +64,7 @@ impl Worker<'_> {
     }
 
     /// A serialized worker is handed to a new thread for each turn.
-    pub(super) fn has_progressed(&self) -> bool {
+    pub fn has_progressed(&self) -> bool {
         // SAFETY: this thread waits for the other.
         let turn = unsafe { self.turn() };
         if self.mode == ThreadMode::Serialized { thread::spawn(turn).join().unwrap_or(true) } else { turn() }

@@ -366,6 +366,9 @@ impl Lowering {
         }
         self.wait_everywhere()?;
         if self.has_own_workers() {
+            // What the library still has to say to a peer is said while that has its worker.
+            self.meet();
+            self.alive.clone().into_iter().for_each(|rank| self.act(rank, Act::Settle));
             self.meet();
         }
         Ok(())

@@ -100,6 +100,8 @@ pub enum Act {
     Notice(u32),
     Die,
     Linger,
+    /// Makes progress until there is none.
+    Settle,
     Delay,
     Signal,
     Meet(Vec<u32>),
