@@ -6,10 +6,11 @@ anchors:
   sizes: &sizes [0, 1, 8, 84, 85, 100, 255, 1023, 4Ki+1, 8Ki-1, 8Ki, 8257, 16Ki+3, 64Ki, 256Ki+1, 1Mi, 4Mi+5]
   everywhere: &everywhere
     - {ranks: 1, transport: self, protocols: [default, v1]}
-    - {ranks: 2, transport: [posix, sysv, cma, tcp], protocols: [default, v1]}
+    - {ranks: 2, transport: [posix, sysv, cma, tcp]}
+    - {ranks: 2, transport: [cma, tcp], protocols: v1}
   forced: &forced
-    - {ranks: 2, transport: [cma, tcp], thresholds: [low, copy, zero_copy, rendezvous, put]}
-    - {ranks: 2, transport: [cma, tcp], protocols: v1, thresholds: [low, put]}
+    - {ranks: 2, transport: [cma, tcp], thresholds: [low, zero_copy, rendezvous, put]}
+    - {ranks: 2, transport: [cma, tcp], protocols: v1, thresholds: low}
   crossed: &crossed
     - {ranks: 1, transport: self, protocols: [v1, v2], thresholds: [low, copy, zero_copy, rendezvous, get, put]}
     - ranks: 2
@@ -65,10 +66,15 @@ scenarios:
     with:
       size: [count5 eager, count100000 rndv]
       common: [callback, own, own callback, deferred, deferred callback, forced, fast, host, bytes, rubbish]
+      whole: [count0, count12]
+      type: ["", words, iov, generic]
+      flag: [deferred, forced]
       told: [info, info callback, info deferred]
     steps:
       - "amsend {size} {common} . amrecv fetched persistent {common}"
       - "amsend {size} multi . amrecv inside persistent {told}"
+      - "amsend {whole} {type} {flag} . amrecv"
+      - "amsend {whole} . amrecv inside persistent {type} {flag}"
   every_size:
     kind: program
     matrix: *everywhere

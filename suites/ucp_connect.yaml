@@ -6,7 +6,7 @@ anchors:
   everywhere: &everywhere
     - {ranks: 1, transport: self}
     - {ranks: 2, transport: [posix, sysv, cma, tcp]}
-  of_both_versions: &of_both_versions {ranks: 2, transport: [default, posix, cma, tcp], protocols: [v1, v2]}
+  of_both_versions: &of_both_versions {ranks: 2, transport: [default, posix, sysv, cma, tcp], protocols: [v1, v2]}
   traffic: &traffic
     - "send count8 . send count300000 . recv n2"
     - "amsend count20000 reply . amrecv"
@@ -18,38 +18,35 @@ scenarios:
   by_address:
     kind: program
     matrix: *everywhere
-    with: &by_address
-      traffic: *traffic
-      way: ["", oneway, watched]
-    steps: &by_address_steps
-      - "worker lean . connect {way} . {traffic}"
+    with: {traffic: *traffic}
+    steps:
+      - "worker lean . connect . {traffic}"
       - "worker . connect oneway . ssend count8 . recv"
   listener:
     kind: program
     matrix: {ranks: 2, transport: [default, tcp]}
     with: &listener
       traffic: *traffic
-      way: ["", watched, accepting]
+      way: [watched, accepting]
     steps: &listener_steps
-      - "worker . connect listener {way} . {traffic}"
+      - "worker . connect listener . {traffic}"
+      - "worker . connect listener {way} . send count8 . recv . flush . wait . put count20000 . fence . get count20000"
       - "worker . connect listener watched . send from1 to0 count20000 . recv from1 to0"
   closing:
     kind: program
     matrix: *everywhere
-    with: &closing
-      request: [callback, own, deferred callback]
     steps: &closing_steps
-      - "worker . connect . close {request}"
-      - "worker . connect . amsend count20000 eager n20 . close {request} . amrecv n20"
+      - "worker . connect . close deferred callback"
+      - "worker . connect . amsend count20000 eager n20 . close own callback . amrecv n20"
       - "worker . connect watched . send . recv . wait . meet . close force callback"
   waking:
     kind: program
     matrix: *everywhere
     with: &waking
       sleep: [asleep, blocked]
-    steps: &waking_steps
-      - "worker wakeup . connect . signal . recv . meet . delay on0 . send count8 . wait {sleep}"
-      - "worker wakeup . connect . recv n2 . ssend count300000 . send count20000 . put count300000 . flush . wait on0 {sleep}"
+    steps: &waking_steps >-
+      worker wakeup . connect . signal . recv . meet . delay on0 . send count8 . wait {sleep} . recv n2 . ssend count300000 .
+      send count20000 . put count300000 . flush . wait on0 {sleep}
   threads:
     kind: program
     matrix: *everywhere
@@ -61,11 +58,16 @@ scenarios:
   nodes:
     kind: program
     matrix: {ranks: 2, nodes: 2}
-    with: {traffic: *traffic, way: ["", listener watched]}
-    steps: "worker . connect {way} . {traffic}"
-  by_address_crossed: {kind: program, profile: full, matrix: *of_both_versions, with: *by_address, steps: *by_address_steps}
+    with: {way: ["", listener watched]}
+    steps: "worker . connect {way} . send count300000 . recv . amsend count20000 reply . amrecv . write count20000 . read"
+  by_address_crossed:
+    kind: program
+    profile: full
+    matrix: *of_both_versions
+    with: {traffic: *traffic, way: ["", oneway, watched], features: ["", lean]}
+    steps: "worker {features} . connect {way} . {traffic}"
   listener_crossed: {kind: program, profile: full, matrix: *of_both_versions, with: *listener, steps: *listener_steps}
-  closing_crossed: {kind: program, profile: full, matrix: *of_both_versions, with: *closing, steps: *closing_steps}
+  closing_crossed: {kind: program, profile: full, matrix: *of_both_versions, steps: *closing_steps}
   waking_crossed: {kind: program, profile: full, matrix: *of_both_versions, with: *waking, steps: *waking_steps}
   threads_crossed: {kind: program, profile: full, matrix: *of_both_versions, with: *threads, steps: *threads_steps}
 ---

@@ -6,10 +6,11 @@ anchors:
   sizes: &sizes [0, 1, 8, 84, 85, 100, 255, 1023, 4Ki+1, 8Ki-1, 8Ki, 8257, 16Ki+3, 64Ki, 256Ki+1, 1Mi, 4Mi+5]
   everywhere: &everywhere
     - {ranks: 1, transport: self, protocols: [default, v1]}
-    - {ranks: 2, transport: [posix, sysv, cma, tcp], protocols: [default, v1]}
+    - {ranks: 2, transport: [posix, sysv, cma, tcp]}
+    - {ranks: 2, transport: [cma, tcp], protocols: v1}
   forced: &forced
-    - {ranks: 2, transport: [cma, tcp], thresholds: [low, copy, zero_copy, rendezvous, put]}
-    - {ranks: 2, transport: [cma, tcp], protocols: v1, thresholds: [low, put]}
+    - {ranks: 2, transport: [cma, tcp], thresholds: [low, zero_copy, rendezvous, put]}
+    - {ranks: 2, transport: [cma, tcp], protocols: v1, thresholds: low}
   crossed: &crossed
     - {ranks: 1, transport: self, protocols: [v1, v2], thresholds: [low, copy, zero_copy, rendezvous, get, put]}
     - ranks: 2
@@ -32,6 +33,7 @@ scenarios:
     matrix: *everywhere
     with:
       size: [count0, count64, count300000]
+      filled: [count4, count64, count300000]
       window: [nonblock, symmetric, locked, allocated, allocated nonblock]
       local: [registered, allocated, direct]
       type: [words, iov, scattered]
@@ -39,7 +41,8 @@ scenarios:
     steps:
       - "window {window} . put {size} at3 . get {size} at400001"
       - "window {allocated} . put {size} {local} . get {size} at400000 {local}"
-      - "window {allocated} . put {size} {type}"
+      - "window {allocated} . put {filled} {type}"
+      - "put count0 iov"
   ordering:
     kind: program
     matrix: *everywhere
@@ -64,12 +67,16 @@ scenarios:
       window: [window, window allocated]
       size: [count64, count100000]
       common: [callback, own, own callback, deferred, deferred callback, forced, fast, host, bytes, rubbish]
+      type: [bytes, words, iov]
+      flag: [deferred, forced]
       request: [callback, own, deferred callback, forced, fast, rubbish]
       flush: [flush, flush all]
     steps:
       - "{window} . put {size} {common} . get {size} at100000 {common}"
       - "put {size} multi . {flush} {request}"
       - "{flush} {request}"
+      - "put count0 {request} . get count0 {request}"
+      - "put {size} {type} {flag}"
   every_size:
     kind: program
     matrix: *everywhere
@@ -107,7 +114,8 @@ api: ucp
 anchors:
   everywhere: &everywhere
     - {ranks: 1, transport: self, protocols: [default, v1]}
-    - {ranks: 2, transport: [posix, sysv, cma, tcp], protocols: [default, v1]}
+    - {ranks: 2, transport: [posix, sysv, cma, tcp]}
+    - {ranks: 2, transport: [cma, tcp], protocols: v1}
 scenarios:
   operations:
     kind: program
@@ -126,12 +134,17 @@ scenarios:
     matrix: *everywhere
     with:
       window: [window, window allocated]
-      common: [callback, own, own callback, deferred, deferred callback, forced, fast, host, rubbish]
-    steps: "{window} . xor {common} . fence . add wide fetching {common}"
+      common: [callback, deferred, deferred callback, forced, fast, host, rubbish]
+      own: [own, own callback]
+    steps:
+      - "{window} . xor {common} . fence . add wide fetching {common}"
+      - "{window} . xor own deferred . fence . add wide fetching {own}"
+      - "xor own"
   contention:
     kind: program
     matrix:
-      - {ranks: 2, transport: [posix, sysv, cma, tcp], protocols: [default, v1]}
+      - {ranks: 2, transport: [posix, sysv, cma, tcp]}
+      - {ranks: 2, transport: [cma, tcp], protocols: v1}
       - {ranks: 3, job: [process, threads]}
     with: &contention
       window: [window, window allocated]

@@ -5,10 +5,11 @@ api: ucp
 anchors:
   everywhere: &everywhere
     - {ranks: 1, transport: self, protocols: [default, v1]}
-    - {ranks: 2, transport: [posix, sysv, cma, tcp], protocols: [default, v1]}
+    - {ranks: 2, transport: [posix, sysv, cma, tcp]}
+    - {ranks: 2, transport: [cma, tcp], protocols: v1}
   forced: &forced
-    - {ranks: 2, transport: [cma, tcp], thresholds: [low, copy, zero_copy, rendezvous, put]}
-    - {ranks: 2, transport: [cma, tcp], protocols: v1, thresholds: [low, put]}
+    - {ranks: 2, transport: [cma, tcp], thresholds: [low, zero_copy, rendezvous, put]}
+    - {ranks: 2, transport: [cma, tcp], protocols: v1, thresholds: low}
   crossed: &crossed
     - {ranks: 1, transport: self, protocols: [v1, v2], thresholds: [low, copy, zero_copy, rendezvous, get, put]}
     - ranks: 2
@@ -44,10 +45,18 @@ scenarios:
     matrix: *everywhere
     with:
       size: [count5, count100000]
-      common: [callback, own, own callback, deferred, deferred callback, forced, fast, host, bytes, rubbish]
+      common: [callback, own, own callback, forced, fast, host, bytes, rubbish]
+      type: [words, iov, generic]
+      flag: [deferred, forced]
+      deferred: [deferred, deferred callback]
     steps:
       - "write {size} {common} . linger . read {common}"
       - "read waitall {common} . meet . write {size} multi"
+      - "write count3 . write {size} . linger . read waitall {common}"
+      - "read waitall {deferred} . meet . write {size} bytes {deferred}"
+      - "read waitall {type} {flag} . meet . write count12 {type} {flag}"
+      - "write count5 deferred . read"
+      - "write count5 . read polled deferred callback"
   every_size:
     kind: program
     matrix: *everywhere

@@ -7,10 +7,11 @@ anchors:
   sizes: &sizes [0, 1, 7, 8, 31, 92, 93, 100, 101, 255, 1023, 2Ki, 4Ki+1, 8Ki-1, 8Ki, 8256, 8257, 16Ki+3, 64Ki-1, 64Ki, 256Ki+1, 1Mi, 4Mi+5]
   everywhere: &everywhere
     - {ranks: 1, transport: self, protocols: [default, v1]}
-    - {ranks: 2, transport: [posix, sysv, cma, tcp], protocols: [default, v1]}
+    - {ranks: 2, transport: [posix, sysv, cma, tcp]}
+    - {ranks: 2, transport: [cma, tcp], protocols: v1}
   forced: &forced
-    - {ranks: 2, transport: [cma, tcp], thresholds: [low, copy, zero_copy, rendezvous, put]}
-    - {ranks: 2, transport: [cma, tcp], protocols: v1, thresholds: [low, put]}
+    - {ranks: 2, transport: [cma, tcp], thresholds: [low, zero_copy, rendezvous, put]}
+    - {ranks: 2, transport: [cma, tcp], protocols: v1, thresholds: low}
   crossed: &crossed
     - {ranks: 1, transport: self, protocols: [v1, v2], thresholds: [low, copy, zero_copy, rendezvous, get, put]}
     - ranks: 2
@@ -71,6 +72,18 @@ scenarios:
       - "ssend {size} . recv matched truncated count0"
       - "send {size} . recv count400000 {type}"
       - "recv tag1 . recv cancelled {type} {told} . recv tag2 . meet . send tag1 . send tag2 . wait . meet . send . recv"
+  # The library takes the requests of the later operations from those that have ended with an error.
+  after_errors:
+    kind: program
+    matrix: *everywhere
+    with:
+      size: [count8, count300000]
+      later:
+        - "send {size} n4 . linger . recv n4"
+        - "amsend {size} n4 . amrecv n4 fetched"
+        - "write {size} n2 . linger . read waitall"
+        - "put {size} n2 . get {size} at600000 n2 . add fetching"
+    steps: "recv cancelled n8 . recv from1 to0 cancelled n8 . wait . meet . {later}"
   datatypes:
     kind: program
     matrix: *everywhere
@@ -89,15 +102,22 @@ scenarios:
     with:
       size: [count5, count300000]
       common: [callback, own, own callback, deferred, deferred callback, forced, fast, host, bytes, rubbish]
+      whole: [count0, count12]
+      type: ["", words, iov, generic]
+      flag: [deferred, forced]
       synchronous: [callback, own, own callback, deferred, deferred callback, fast, host, bytes, rubbish]
       told: [info, info callback, info deferred, info own]
       take: [probed, matched]
     steps:
       - "recv {common} . meet . send {size} {common}"
       - "ssend {size} {synchronous} . recv {take} {synchronous}"
-      - "send {size} . recv {take} forced"
+      - "send {size} . recv matched forced"
+      - "send count5 . recv probed forced"
+      - "send count300000 . recv probed forced"
       - "send {size} multi . recv {take} {told}"
       - "recv {told} . meet . send {size}"
+      - "recv {type} {flag} . meet . send {whole} {type} {flag}"
+      - "send {whole} . recv matched {type} {flag}"
   # Each size up to here, so that no switch between protocols is stepped over.
   every_size:
     kind: program

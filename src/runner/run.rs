@@ -54,8 +54,15 @@ impl<'a> Run<'a> {
     pub fn new(site: &'a Site, findings: &'a Findings, policy: &'a Policy, sink: Sink<'a>) -> Result<Self> {
         let affects = |defect: &Defect, api: Api| {
             let library = if defect.library.as_str() == UCX.name { UCX.api } else { api };
-            let has_assertions =
-                |it: &Facts| it.product.assertion.is_some_and(|text| elf::contains_text(&it.implementation, text));
+            let has_assertions = |it: &Facts| {
+                let file = site
+                    .stack
+                    .ucx
+                    .as_ref()
+                    .filter(|_| library == UCX.api)
+                    .map_or(&it.implementation, |ucx| &ucx.ucp.path);
+                it.product.assertion.is_some_and(|text| elf::contains_text(file, text))
+            };
             let facts =
                 findings.facts.get(&library).filter(|it| it.name == defect.library && defect.affects(it.version));
             facts.is_some_and(|it| !defect.with_assertions || has_assertions(it))
@@ -134,6 +141,7 @@ impl<'a> Run<'a> {
         let in_mib = |bytes: u64| u32::try_from(bytes >> 20).unwrap_or(u32::MAX);
         let (memory, shm) =
             (Semaphore::new(in_mib(budget.memory) as usize), Semaphore::new(in_mib(budget.shm_for_jobs()) as usize));
+        let (jobs, turns) = (self.policy.jobs, Semaphore::new(self.policy.jobs));
         let run = async |mut batch: Batch<'a>| {
             // Big cases go in order of size, so that their buffers are reused.
             if batch.spec.big && !self.policy.as_named {
@@ -144,17 +152,28 @@ impl<'a> Run<'a> {
             let granted = most(|it| it.memory);
             let _memory = memory.acquire_many(in_mib(if batch.spec.big { budget.memory } else { granted })).await?;
             let _shm = shm.acquire_many(in_mib(most(|it| it.shm))).await?;
-            self.carry_out(batch, granted).await
+            self.carry_out(batch, granted, &turns).await
         };
-        stream::iter(schedule.into_batches().map(Ok)).try_for_each_concurrent(self.policy.jobs, &run).await
+        stream::iter(schedule.into_batches().map(Ok))
+            .try_for_each_concurrent(if jobs > 1 { 2 * jobs } else { 1 }, &run)
+            .await
     }
 
-    async fn carry_out(&self, Batch { spec, cases }: Batch<'a>, granted: u64) -> Result<()> {
+    /// A job needs one of `turns` to work. A small one starts without, since that is mostly a sleep in libucm.
+    async fn carry_out(&self, Batch { spec, cases }: Batch<'a>, granted: u64, turns: &Semaphore) -> Result<()> {
+        let (is_small, mut turn) = (spec.api == Api::Ucp && spec.spread.world <= 3, None);
         let (subjects, needs): (_, Vec<Need>) = cases.into_iter().unzip();
         let mut group = Group::new(spec.api, subjects, spec.purpose == Purpose::Bare);
         let (mut job, mut since): (Option<Job>, _) = (None, Instant::now());
         let timeout = |hurried| self.site.options.timeout.min(if hurried { HURRIED } else { Duration::MAX });
         loop {
+            let asked = Instant::now();
+            turn = match turn {
+                _ if is_small && job.is_none() => None,
+                None => Some(turns.acquire().await?),
+                held => held,
+            };
+            since += asked.elapsed();
             if self.deadline.get().is_some_and(|deadline| Instant::now() > deadline) {
                 self.ledger.borrow_mut().close();
             }

@@ -135,15 +135,18 @@ impl<'w> Exchange<'_, 'w> {
             }
             Act::Listen { peer, ref step } => {
                 let host = self.own_host()?;
-                let announce =
+                let meet =
                     |port: u16| drop(self.gather(&[own, peer], SocketAddrV4::new(host, port).to_string().as_bytes()));
-                let accepted = self.worker.listen(SocketAddrV4::new(host, 0), step, announce)?;
+                let accepted = self.worker.listen(SocketAddrV4::new(host, 0), step, meet)?;
                 self.own_endpoints.extend(accepted.map(|it| (peer, it)));
             }
             Act::Dial { peer, ref step } => {
                 let address =
                     String::from_utf8_lossy(&self.gather(&[peer, own], &[])[0]).parse().map_err(no_address)?;
                 self.own_endpoints.extend(self.worker.dial(address, step)?.map(|it| (peer, it)));
+                if step.has(Word::Rejected) {
+                    self.gather(&[peer, own], &[]);
+                }
             }
             Act::Unpack(peer) => {
                 let key =

@@ -76,8 +76,9 @@ impl Worker<'_> {
         self.create_endpoint(sys::EP_PARAM_FIELD_REMOTE_ADDRESS, params, watched)
     }
 
-    /// Takes one connection as `step` says. `announce` is given the port once the listener is up.
-    pub fn listen(&self, at: SocketAddrV4, step: &ucp::Step, announce: impl FnOnce(u16)) -> Step<Option<Endpoint<'_>>> {
+    /// Takes one connection as `step` says. `meet` is given the port once the listener is up, and again before a listener
+    /// that has rejected its client is destroyed.
+    pub fn listen(&self, at: SocketAddrV4, step: &ucp::Step, meet: impl Fn(u16)) -> Step<Option<Endpoint<'_>>> {
         let (ucp, address, calls, mut listener) = (self.ucp, SockaddrIn::from(at), Calls::new(), null_mut());
         let handler = Callback { cb: on_connection as *const () as usize, arg: calls.number };
         let accepts = step.has(Word::Accepting);
@@ -92,11 +93,13 @@ impl Worker<'_> {
             ucp.check("ucp_listener_create", (ucp.call.ucp_listener_create)(self.handle, &params, &mut listener))?;
             ucp.check("ucp_listener_query", (ucp.call.ucp_listener_query)(listener, &mut attr))?;
         }
-        announce(u16::from_be(attr.first.sin_port));
+        let port = u16::from_be(attr.first.sin_port);
+        meet(port);
         let (given, _) = self.wait_for(None, || calls.first())?;
         let endpoint = if step.has(Word::Rejected) {
             // SAFETY: the request is the listener's, and is answered once.
             ucp.check("ucp_listener_reject", unsafe { (ucp.call.ucp_listener_reject)(listener, given) })?;
+            meet(port);
             None
         } else if accepts {
             Some(Endpoint { worker: self, handle: given as sys::Handle, errors: Calls::new(), hears_of_close: true })

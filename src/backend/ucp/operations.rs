@@ -1,5 +1,7 @@
 //! The call behind each verb.
 
+use std::cell::Cell;
+
 use super::callbacks::{complain, expect, lock};
 use super::request::status_of;
 use super::sys::{self, Handle, TagInfo};
@@ -77,11 +79,18 @@ impl Request<'_> {
                     return Ok(());
                 }
             }
+            let (calls, is_dropped) = (Cell::new(0), Cell::new(false));
             shared.call("ucp_tag_recv_nbx", 0, |data, count, param| {
+                let is_repeated = calls.replace(1) > 0 && it.has(Word::Probed);
+                is_dropped
+                    .set(is_repeated && (call.ucp_tag_probe_nb)(worker, tag, it.mask, 0, &mut { info }).is_null());
                 (call.ucp_tag_recv_nbx)(worker, data, count, tag, it.mask, param)
             });
+            require(!is_dropped.get(), || Breach::Promise {
+                call: "ucp_tag_recv_nbx".into(),
+                account: "failed as FORCE_IMM_CMPL allows, and dropped the message that had arrived".into(),
+            })
         }
-        Ok(())
     }
 
     unsafe fn read(&self, ep: Handle) -> Step {

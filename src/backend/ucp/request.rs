@@ -12,11 +12,11 @@ use super::sys::{self, Handle, RequestParam, Status, StatusPtr, TagInfo};
 use super::{Mapped, Ucp, Worker};
 use crate::backend::Address;
 use crate::case::ThreadMode;
-use crate::evidence::Step;
+use crate::evidence::{Breach, Step, require};
 use crate::program::ucp::{Ending, Operation, Verb, Word};
 
-/// As a pointer it leads nowhere, and as a datatype or a memory type it is none.
-const RUBBISH: usize = 0x5d5d_5d5d_5d5d_5d5d;
+/// As a pointer it leads nowhere, as a status it is an error, and as a datatype or a memory type it is none.
+const RUBBISH: usize = 0xeded_eded_eded_eded;
 const UNWRITTEN: TagInfo = TagInfo { sender_tag: u64::MAX, length: usize::MAX };
 
 pub(super) static REQUESTS: Registry<Shared> = Registry::new();
@@ -291,7 +291,14 @@ impl<'w> Request<'w> {
                         _ => (ucp.call.ucp_request_check_status)(returned),
                     }
                 };
-                let status = self.worker.wait_for(manner, || Some(test()).filter(|&it| it != sys::INPROGRESS))?;
+                let status = self.worker.wait_for(manner, || {
+                    let has_called_back = !lock(&shared.state).callbacks.is_empty();
+                    Some(test()).filter(|&it| it != sys::INPROGRESS || has_called_back)
+                })?;
+                require(status != sys::INPROGRESS, || Breach::Promise {
+                    call: name.into(),
+                    account: "has called its callback, and left its request in progress".into(),
+                })?;
                 if self.worker.mode == ThreadMode::Multiple {
                     // The thread that completed it holds the worker's lock until the callback has returned.
                     self.worker.has_progressed();

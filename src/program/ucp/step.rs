@@ -58,6 +58,7 @@ pub(super) const EXCLUSIVE: &[&[Word]] = {
         &[Listener, Oneway],
         &[Listener, Ring],
         &[Asleep, Blocked],
+        &[Nonblock, Locked],
         &[Serialized, Multiple],
         // The thread that makes progress would take the events away from the one that sleeps.
         &[Multiple, Wakeup],

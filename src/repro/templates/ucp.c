@@ -153,9 +153,10 @@ static void listen_for(int peer, int ways)
     gather(&attributes.sockaddr, both, sizeof *both, RANKS(rank, peer));
     while (!given)
         progress();
-    if (ways & REJECTED)
+    if (ways & REJECTED) {
         OK(ucp_listener_reject(listener, given));
-    else if (ways & ACCEPTING)
+        meet(RANKS(rank, peer));
+    } else if (ways & ACCEPTING)
         ep[peer] = given, errors[peer].hears_of_close = 1;
     else
         create_ep(peer, ways, (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST, .conn_request = given});
@@ -172,6 +173,7 @@ static void dial(int peer, int ways)
             progress();
         EXPECT(errors[peer].status, UCS_ERR_REJECTED, "the status of the error handler");
         wait_for(ucp_ep_close_nbx(ep[peer], &(ucp_request_param_t){0}));
+        meet(RANKS(peer, rank));
     }
 }
 {% endif %}

@@ -153,13 +153,13 @@ static inline void prepare(int number, struct op described)
     if (op->kind == SOURCE)
         walk(op, 0, 1);
     view(op, 0);
-    memset(&op->param, op->traits & RUBBISH ? 0x5d : 0, sizeof op->param);
+    memset(&op->param, op->traits & RUBBISH ? 0xed : 0, sizeof op->param);
     op->param.op_attr_mask = op->mask | (op->flags ? UCP_OP_ATTR_FIELD_FLAGS : 0);
     op->param.flags = op->flags ? op->flags : op->param.flags;
     if (op->mask & UCP_OP_ATTR_FIELD_REQUEST) {
         OK(ucp_context_query(context, &attributes));
         size_t size = (attributes.request_size + 15) / 16 * 16;
-        op->own = memset(malloc(size), 0x5d, size), op->param.request = op->own + size;
+        op->own = memset(malloc(size), 0xed, size), op->param.request = op->own + size;
     }
     if (op->mask & UCP_OP_ATTR_FIELD_CALLBACK) {
         op->param.user_data = op, op->param.cb.send = on_sent;
