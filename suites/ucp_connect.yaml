@@ -32,6 +32,7 @@ scenarios:
       - "worker . connect listener . {traffic}"
       - "worker . connect listener {way} . send count8 . recv . flush . wait . put count20000 . fence . get count20000"
       - "worker . connect listener watched . send from1 to0 count20000 . recv from1 to0"
+      - "worker . connect listener . send count500 . recv"
   closing:
     kind: program
     matrix: *everywhere
@@ -60,6 +61,14 @@ scenarios:
     matrix: {ranks: 2, nodes: 2}
     with: {way: ["", listener watched]}
     steps: "worker . connect {way} . send count300000 . recv . amsend count20000 reply . amrecv . write count20000 . read"
+  mixed:
+    kind: program
+    profile: full
+    matrix:
+      - {ranks: 4, nodes: 2, placement: [block, cyclic], transport: tcp, protocols: [v1, v2], thresholds: low, repeat: 2}
+      - {ranks: 4, job: threads, transport: [posix, tcp], protocols: [v1, v2], thresholds: low, repeat: 2}
+    with: {start: ["", worker . connect ring .]}
+    steps: "{start} send ring count300000 . recv ring . amsend ring count9000 reply . amrecv ring . write ring count9000 . read ring"
   by_address_crossed:
     kind: program
     profile: full

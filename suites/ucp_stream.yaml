@@ -38,6 +38,7 @@ scenarios:
     steps:
       - "write {size} {type} . read {type}"
       - "read waitall {type} . meet . write {size}"
+      - "write {size} . linger . read count4 {type} . read"
       # Elements that two writes share.
       - "write count3 . write {size} . write count5 . read words"
   options:
@@ -68,7 +69,7 @@ scenarios:
     with: &forced_words
       size: [count1, count200, count1000, count8400, count70000]
       types: ["", iov, generic]
-    steps: &forced_steps "write {size} n2 {types} . read waitall {types}"
+    steps: &forced_steps "read waitall {types} . meet . write {size} n2 {types}"
   forced_crossed:
     kind: program
     profile: full

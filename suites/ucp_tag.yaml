@@ -160,6 +160,10 @@ scenarios:
     matrix: *everywhere
     with: {first: [8704, 9728, 10752, 11776, 12800, 13824, 14848, 15872, 16896, 32256, 65024]}
     steps: "send count{first} n1024 growing . recv n1024"
+  mixed:
+    kind: transfer
+    profile: full
+    matrix: {transfer: [tag, am], ranks: 3, job: threads, transport: tcp, protocols: [v1, v2], thresholds: low, count: *sizes, late: [false, true], repeat: 2}
   big:
     kind: program
     profile: full

@@ -128,7 +128,7 @@ proptest! {
 
     #[test]
     fn a_simpler_program_is_proved_or_refused_and_reads_back(seed: u64, index: prop::sample::Index) {
-        let simpler = simpler_programs(&Generator::new(seed).draw(Api::Mpi, Spread::on_one_node(3)));
+        let simpler = simpler_programs(Api::Mpi, &Generator::new(seed).draw(Api::Mpi, Spread::on_one_node(3)));
         if let Ok(params) = normalise(Api::Mpi, Kind::Program, *index.get(&simpler)) {
             prop_assert_eq!(normalise(Api::Mpi, Kind::Program, params), Ok(params));
         }

@@ -11,19 +11,23 @@ const TRIES: usize = 12;
 /// These need steps round them that chance would hardly bring, or a job of their own.
 const NEVER: [Word; 4] = [Word::Ring, Word::Lost, Word::Growing, Word::Rejected];
 
-pub struct Generator(Rng);
+pub struct Generator {
+    dice: Rng,
+    /// The words of this batch. With a few at a time, rare mixes come often and one defect cannot spoil every program.
+    words: Vec<Word>,
+}
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
-        Generator(Rng::with_seed(seed))
+        Generator { dice: Rng::with_seed(seed), words: Vec::new() }
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.0.usize(..choices.len())]
+        choices[self.dice.usize(..choices.len())]
     }
 
     fn one_in(&mut self, odds: u32) -> bool {
-        self.0.u32(..odds) == 0
+        self.dice.u32(..odds) == 0
     }
 
     /// Programs that share one job.
@@ -44,6 +48,8 @@ impl Generator {
             thresholds: if self.one_in(3) { Thresholds::Default } else { self.pick(Thresholds::VARIANTS) },
             ..Params::DEFAULT
         };
+        self.words =
+            Word::VARIANTS.iter().copied().filter(|word| !NEVER.contains(word) && self.dice.u32(..5) < 2).collect();
         let has_own_workers = self.one_in(5);
         (0..size).map(|_| Params { steps: spell(&self.program(&base, has_own_workers)), ..base }).collect()
     }
@@ -62,10 +68,10 @@ impl Generator {
                 }
             }
             let start = steps.len();
-            for _ in 0..self.0.usize(2..TRIES) {
+            for _ in 0..self.dice.usize(2..TRIES) {
                 let (mut longer, mut place) = (steps.clone(), start);
                 for step in self.motif(ranks) {
-                    place = self.0.usize(place..=longer.len());
+                    place = self.dice.usize(place..=longer.len());
                     longer.insert(place, step);
                     place += 1;
                 }
@@ -82,8 +88,8 @@ impl Generator {
 
     /// With about two of the words that its verb takes.
     fn worded(&mut self, mut step: Step) -> Step {
-        let words = Vec::from_iter(step.verb.words().into_iter().filter(|word| !NEVER.contains(word)));
-        for _ in 0..self.0.usize(..=words.len().min(4)) {
+        let words = Vec::from_iter(step.verb.words().into_iter().filter(|word| self.words.contains(word)));
+        for _ in 0..self.dice.usize(..=words.len().min(4)) {
             let longer = step.clone().with(self.pick(&words));
             if longer.clash().is_none() {
                 step = longer;
@@ -93,26 +99,27 @@ impl Generator {
     }
 
     fn count(&mut self) -> u64 {
-        let power = 1u64 << self.0.u32(..20);
+        let power = 1u64 << self.dice.u32(..20);
         // Protocols change a header's length below a power of two, or a little above it.
-        let count = if self.one_in(3) { (power + 100).saturating_sub(self.0.u64(..200)) } else { self.0.u64(..=power) };
-        if self.0.bool() { count & !3 } else { count }
+        let count =
+            if self.one_in(3) { (power + 100).saturating_sub(self.dice.u64(..200)) } else { self.dice.u64(..=power) };
+        if self.dice.bool() { count & !3 } else { count }
     }
 
     /// Steps that belong together, in their order.
     fn motif(&mut self, ranks: u32) -> Vec<Step> {
         use Verb::*;
-        let (from, to, tag) = (self.0.u32(..ranks), self.0.u32(..ranks), self.0.u32(..3));
-        let times = if self.one_in(10) { self.0.u32(2..100) } else { 1 };
+        let (from, to, tag) = (self.dice.u32(..ranks), self.dice.u32(..ranks), self.dice.u32(..3));
+        let times = if self.one_in(10) { self.dice.u32(2..100) } else { 1 };
         let (count, at) =
             (Some(self.count() % if times > 1 { 20_000 } else { u64::MAX }), self.pick(&[0, 0, 1, 4096, 1 << 19]));
         let on_route = |verb| Step { from, to, ..Step::new(verb) };
         let series = |verb| Step { times, ..on_route(verb) };
-        let steps = match self.0.u32(..12) {
+        let steps = match self.dice.u32(..12) {
             0..3 => {
                 let mut both =
                     vec![Step { count, tag, ..series(self.pick(&[Send, Send, Ssend])) }, Step { tag, ..series(Recv) }];
-                self.0.shuffle(&mut both);
+                self.dice.shuffle(&mut both);
                 both
             }
             3..5 => vec![Step { count, header: self.pick(&[0, 1, 8, 100, 1000]), ..series(Amsend) }, series(Amrecv)],

@@ -13,6 +13,8 @@ const TAG_BASE: u64 = 0x8000_c011_c4ec_0000;
 const ANSWER_BYTES: u64 = 8;
 /// The streams below this are those of the windows.
 const FIRST_ORIGIN: u32 = crate::case::MAX_RANKS;
+/// Each stream has to be computed, so a long series enters a few at different places.
+const ORIGINS: u32 = 31;
 
 /// The place of the step that is at fault, and why.
 pub type Fault = (usize, &'static str);
@@ -86,7 +88,7 @@ pub fn require(condition: bool, index: usize, reason: &'static str) -> Result<()
 }
 
 fn own_data(operation: usize, len: u64) -> Vec<Stretch> {
-    vec![Stretch { len, origin: FIRST_ORIGIN + operation as u32, first: 0 }]
+    vec![Stretch { len, origin: FIRST_ORIGIN + operation as u32 % ORIGINS, first: operation as u64 / u64::from(ORIGINS) }]
 }
 
 fn with_verb(all: &[Operation], verbs: &[Verb]) -> Vec<usize> {

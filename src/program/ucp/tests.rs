@@ -87,7 +87,7 @@ fn an_atomic_operation_of_32_bits_leaves_the_upper_half() {
     let [add, missed, swap] = [0, 1, 2].map(|it| &script.operations[it]);
     let sum = (FIRST_COUNT as u32).checked_add(add.operand as u32);
     assert_eq!((sum, add.old), (None, FIRST_COUNT & 0xffff_ffff), "the operand is to cause a carry");
-    assert_eq!(missed.old, (FIRST_COUNT as u32).wrapping_add(add.operand as u32).into());
+    assert_eq!(missed.old, u64::from((FIRST_COUNT as u32).wrapping_add(add.operand as u32)));
     assert_eq!((missed.compare ^ missed.old, swap.old), (1 << 31, FIRST_COUNT >> 32 << 32 | missed.old));
     assert_eq!(script.windows[1].as_ref().unwrap().count, swap.operand);
 }
@@ -107,7 +107,7 @@ fn a_word_is_gated_by_the_release_that_brought_it() {
 #[test]
 fn drawn_programs_are_legal_and_reach_every_word_but_those_of_failures() {
     let mut generator = Generator::new(1);
-    let drawn = Vec::from_iter((0..60).flat_map(|round| generator.batch(Spread::on_one_node(1 + round % 4), 40)));
+    let drawn = Vec::from_iter((0..600).flat_map(|round| generator.batch(Spread::on_one_node(1 + round % 4), 5)));
     assert!(drawn.iter().all(|it| prove(it) == Ok(it.steps)));
     let steps = Vec::from_iter(drawn.iter().flat_map(|it| parse(it.steps.0.as_str()).unwrap()));
     let unseen = Word::VARIANTS.iter().filter(|&&word| !steps.iter().any(|step| step.has(word)));
