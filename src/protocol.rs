@@ -132,8 +132,10 @@ pub enum Reply {
     Found(Finding),
     /// More of the parts that the job has been seen to use.
     Used(Parts),
-    /// The rank waits to be killed, as a step of its case.
-    Leaving,
+    /// The rank waits to be killed, as a step of its case. Its death is its part of an allgather among `members`.
+    Leaving {
+        members: Vec<u32>,
+    },
     /// The rank has started, run a case or stopped.
     Done(Step),
 }

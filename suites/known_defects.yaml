@@ -2283,3 +2283,343 @@ defects:
     kinds: [hang]
     reason: MPI_Comm_split_type on an intercommunicator hangs where a node has ranks of one group only.
     reproducer: intelmpi_shared_split_inter_nodes.c
+
+  - id: ucx_deferred_put_is_empty
+    library: ucx
+    api: ucp
+    from: 1.16.0
+    fixed_in: 1.17.0
+    seen_in: [1.16.0]
+    where: {call: put deferred -bytes, protocols: [default, v2]}
+    kinds: [wrong_result]
+    reason: A put with NO_IMM_CMPL and no datatype field reports success and moves no data.
+    reproducer: ucx_deferred_put_is_empty.c
+    url: https://github.com/openucx/ucx/issues/9626
+
+  - id: ucx_deferred_stream_send_is_empty
+    library: ucx
+    api: ucp
+    from: 1.16.0
+    seen_in: [1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: write deferred -bytes -words -iov -scattered -generic, protocols: [default, v2]}
+    kinds: [hang, crash, wrong_result]
+    reason: A stream send with NO_IMM_CMPL and no datatype field reports success and sends no data.
+    reproducer: ucx_deferred_stream_send_is_empty.c
+
+  - id: ucx_deferred_stream_receive
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: read deferred -lent}
+    kinds: [contract, hang]
+    reason: A stream receive with NO_IMM_CMPL of data that has arrived returns a request that never completes, or before 1.16 NULL.
+    reproducer: ucx_deferred_stream_receive.c
+
+  - id: ucx_deferred_flush_returns_null
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: [flush deferred, close deferred]}
+    kinds: [contract]
+    reason: A flush or a close that has nothing to wait for returns NULL despite NO_IMM_CMPL.
+    reproducer: ucx_deferred_flush_returns_null.c
+
+  - id: ucx_forced_call_returns_request
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: [amrecv forced, flush forced, close forced, a?d forced, "*or forced", "*swap forced"]}
+    kinds: [contract]
+    reason: An atomic operation, a flush, a close and the fetch of an active message return a request despite FORCE_IMM_CMPL.
+    reproducer: ucx_forced_call_returns_request.c
+
+  - id: ucx_forced_stream_send_returns_request
+    library: ucx
+    api: ucp
+    from: 1.16.0
+    seen_in: [1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: write forced, protocols: [default, v2]}
+    kinds: [contract]
+    reason: A stream send returns a request despite FORCE_IMM_CMPL.
+    reproducer: ucx_forced_stream_send_returns_request.c
+
+  - id: ucx_forced_put_returns_request
+    library: ucx
+    api: ucp
+    from: 1.16.0
+    fixed_in: 1.17.0
+    seen_in: [1.16.0]
+    where: {call: put forced, protocols: [default, v2]}
+    kinds: [contract]
+    reason: A put returns a request despite FORCE_IMM_CMPL.
+    reproducer: ucx_forced_put_returns_request.c
+
+  - id: ucx_forced_receive_drops_message
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: recv forced -matched -cancelled}
+    kinds: [contract, hang, wrong_result]
+    reason: A tagged receive with FORCE_IMM_CMPL that fails on a long message which has arrived drops that message.
+    reproducer: ucx_forced_receive_drops_message.c
+
+  - id: ucx_receive_info_unwritten
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    fixed_in: 1.16.0
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0]
+    where: {call: recv info -deferred}
+    kinds: [contract]
+    reason: A tagged receive that completes at once does not write its recv_info.
+    reproducer: ucx_receive_info_unwritten.c
+    url: https://github.com/openucx/ucx/issues/9425
+
+  - id: ucx_cancel_leaves_generic_state
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: recv cancelled generic}
+    kinds: [contract]
+    reason: A cancelled receive never calls finish of its generic datatype, whose state is lost.
+    reproducer: ucx_cancel_leaves_generic_state.c
+
+  - id: ucx_fetch_of_assembled_message
+    library: ucx
+    api: ucp
+    from: 1.14.1
+    fixed_in: 1.22.0
+    seen_in: [1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1]
+    where:
+      - {call: [amrecv fetched, amrecv inside], partner: amsend -rndv, bytes: 4000..}
+      - {call: [amrecv fetched, amrecv inside], partner: amsend scattered -rndv}
+    kinds: [crash]
+    reason: ucp_am_recv_data_nbx crashes on an eager active message that came in several fragments.
+    reproducer: ucx_fetch_of_assembled_message.c
+    url: https://github.com/openucx/ucx/pull/11468
+
+  - id: ucx_fetch_leaks_descriptor
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    fixed_in: 1.14.1
+    seen_in: [1.12.1, 1.13.1]
+    where:
+      - {call: amrecv fetched, partner: amsend -rndv}
+      - {call: [amrecv fetched, amrecv kept], bytes: 0}
+    kinds: [leak]
+    reason: ucp_am_recv_data_nbx does not release a kept descriptor where it needs no request.
+    reproducer: ucx_fetch_leaks_descriptor.c
+
+  - id: ucx_empty_stream_send_assertion
+    library: ucx
+    api: ucp
+    with_assertions: true
+    from: 1.12.1
+    seen_in: [1.12.1, 1.13.1, 1.23.0]
+    where: {call: write, bytes: 0}
+    kinds: [crash]
+    reason: A stream send of no bytes fails an assertion of the receiver.
+    reproducer: ucx_empty_stream_send_assertion.c
+
+  - id: ucx_empty_iov_put
+    library: ucx
+    api: ucp
+    from: 1.22.0
+    seen_in: [1.22.0, 1.23.0]
+    where: {call: [put iov, put scattered], bytes: 0, transport: [default, cma, tcp]}
+    kinds: [error_status, crash]
+    reason: A put of an iov whose entries are all empty fails.
+    reproducer: ucx_empty_iov_put.c
+
+  - id: ucx_weak_fence_after_get
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    fixed_in: 1.22.0
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1]
+    where: {call: put, earlier: get.fence, protocols: v1}
+    kinds: [wrong_result]
+    reason: With the first version of the protocols, a put after a fence overwrites what an earlier get has yet to send back.
+    reproducer: ucx_weak_fence_after_get.c
+
+  - id: ucx_weak_fence_by_default
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    fixed_in: 1.17.0
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0]
+    where: {call: put, earlier: get.fence, protocols: [default, v2]}
+    kinds: [wrong_result]
+    reason: A put after a fence overwrites what an earlier get has yet to read.
+    reproducer: ucx_weak_fence_by_default.c
+    url: https://github.com/openucx/ucx/pull/9443
+
+  - id: ucx_key_before_connection
+    library: ucx
+    api: ucp
+    from: 1.16.0
+    seen_in: [1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: [put, get], team: connect listener, protocols: [default, v2]}
+    kinds: [crash, hang]
+    reason: A remote key that was unpacked before a listener's connection was up crashes a later access.
+    reproducer: ucx_key_before_connection.c
+
+  - id: ucx_send_before_connection
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    fixed_in: 1.16.0
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0]
+    where: {call: send from1 to0, team: connect listener, transport: default}
+    kinds: [crash]
+    reason: A listener's side crashes in a long send that starts before its connection has moved to shared memory.
+    reproducer: ucx_send_before_connection.c
+
+  - id: ucx_death_unnoticed
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    fixed_in: 1.13.1
+    seen_in: [1.12.1]
+    where: {call: die, transport: [default, posix, sysv, cma]}
+    kinds: [hang]
+    reason: Over shared memory the death of a peer goes unnoticed once a long message has been sent to it.
+    reproducer: ucx_death_unnoticed.c
+
+  - id: ucx_fetching_bitwise_atomics
+    library: ucx
+    api: ucp
+    from: 1.13.1
+    fixed_in: 1.14.1
+    seen_in: [1.13.1]
+    where: [{call: &fetching_bitwise [and fetching, "*or fetching", and contended, "*or contended"], transport: [default, self]}, {call: *fetching_bitwise, team: window allocated, transport: [posix, sysv, cma]}]
+    kinds: [contract]
+    reason: In Debian 12's build a fetching and, or or xor on shared memory leaves and returns wrong values.
+    reproducer: ucx_fetching_bitwise_atomics.c
+
+  - id: ucx_stream_receive_stale_status
+    library: ucx
+    api: ucp
+    from: 1.16.0
+    fixed_in: 1.23.0
+    seen_in: [1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0]
+    where: {call: [read waitall, read generic, read words, read own], earlier: write}
+    kinds: [error_status]
+    reason: A stream receive that completes at once from several pieces returns whatever status its request held before.
+    reproducer: ucx_stream_receive_stale_status.c
+
+  - id: ucx_weak_fence_across_transports
+    library: ucx
+    api: ucp
+    from: 1.16.0
+    fixed_in: 1.17.0
+    seen_in: [1.16.0]
+    where: {call: [put, get, await], earlier: [put.fence, get.fence], transport: [default, posix, sysv, cma], protocols: [default, v2]}
+    kinds: [wrong_result]
+    reason: On shared memory a fence does not order accesses that go different ways.
+    reproducer: ucx_weak_fence_across_transports.c
+    url: https://github.com/openucx/ucx/pull/9443
+
+  - id: ucx_closed_endpoint_found_again
+    library: ucx
+    api: ucp
+    with_assertions: true
+    from: 1.12.1
+    fixed_in: 1.14.1
+    seen_in: [1.12.1, 1.13.1]
+    where: {call: connect listener -rejected}
+    kinds: [crash]
+    reason: A late message for a listener's endpoint that has been closed now and then finds it after it is freed.
+    reproducer: ucx_closed_endpoint_found_again.c
+
+  - id: ucx_posted_atomic_frees_own_request
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: [a?d own -deferred -fetching -contended, "*or own -deferred -fetching -contended"]}
+    kinds: [crash]
+    reason: An atomic operation that fetches nothing frees the caller's own request.
+    reproducer: ucx_posted_atomic_frees_own_request.c
+
+  - id: ucx_deferred_active_message_ignores_datatype
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: [amsend deferred words, amsend deferred iov, amsend deferred scattered, amsend deferred generic]}
+    kinds: [contract, wrong_result]
+    reason: An active message with NO_IMM_CMPL is sent as plain bytes, whatever its datatype.
+    reproducer: ucx_deferred_active_message_ignores_datatype.c
+
+  - id: ucx_deferred_stream_receive_ignores_datatype
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    fixed_in: 1.16.0
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0]
+    where: {call: [read deferred words, read deferred iov, read deferred scattered, read deferred generic]}
+    kinds: [wrong_result, contract, crash, hang]
+    reason: A stream receive with NO_IMM_CMPL takes its buffer for plain bytes, whatever its datatype.
+    reproducer: ucx_deferred_stream_receive_ignores_datatype.c
+
+  - id: ucx_deferred_empty_access_returns_null
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: [put deferred, get deferred], bytes: 0}
+    kinds: [contract]
+    reason: A put or get of no bytes returns NULL despite NO_IMM_CMPL.
+    reproducer: ucx_deferred_empty_access_returns_null.c
+
+  - id: ucx_stream_receive_leaves_generic_state
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: read generic, earlier: write}
+    kinds: [contract]
+    reason: A stream receive that completes at once never calls finish of its generic datatype.
+    reproducer: ucx_stream_receive_leaves_generic_state.c
+
+  - id: ucx_send_before_connection_v1
+    library: ucx
+    api: ucp
+    from: 1.12.1
+    fixed_in: 1.19.1
+    seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1]
+    where: {call: send from1 to0, team: connect listener, transport: default, protocols: v1}
+    kinds: [crash]
+    reason: With the first version of the protocols, a listener's side crashes in a long send that starts before its connection has moved to shared memory.
+    reproducer: ucx_send_before_connection_v1.c
+
+  - id: ucx_forced_close_assertion
+    library: ucx
+    api: ucp
+    with_assertions: true
+    from: 1.12.1
+    fixed_in: 1.14.1
+    seen_in: [1.12.1, 1.13.1]
+    where: {call: close force, transport: [default, tcp]}
+    kinds: [crash]
+    reason: A forced close over TCP now and then fails an assertion on the other side, about a wire-up message that it has yet to send.
+    reproducer: ucx_forced_close_assertion.c
+
+  - id: ucx_tcp_loopback_unreachable
+    library: ucx
+    api: ucp
+    from: 1.20.1
+    fixed_in: 1.22.0
+    seen_in: [1.20.1]
+    where: {transport: tcp}
+    kinds: [error_status]
+    reason: TCP looks for a route to an arbitrary address in place of loopback, and fails on a host with no default route.
+    reproducer: ucx_tcp_loopback_unreachable.c
+    url: https://github.com/openucx/ucx/pull/11202

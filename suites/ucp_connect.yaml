@@ -99,14 +99,18 @@ scenarios:
   death:
     kind: program
     matrix: {ranks: 2, transport: [posix, tcp]}
-    steps: "worker . connect watched . flush ring . wait . send count300000 lost callback . die . send count8 lost . notice"
+    steps: "worker . connect watched . send count300000 . recv . wait . die . send count300000 lost callback . notice"
+  # docs/defects.md says why these are not on shared memory.
+  death_under_way:
+    kind: program
+    matrix: {ranks: 2, transport: tcp}
+    with: {way: ["", listener]}
+    steps: "worker . connect watched {way} . flush ring . wait . send count300000 lost callback . die . notice"
   more_deaths:
     kind: program
     profile: full
     matrix: {ranks: 3, transport: [default, posix, sysv, cma, tcp], protocols: [v1, v2]}
     with:
       lost: [send count300000 lost, write count300000 lost, put count300000 lost, get count300000 lost, flush lost]
-    steps:
-      # The two that are left go on with each other.
-      - "worker . connect watched . connect to2 . flush . wait . die . {lost} callback . notice . send to2 . recv to2"
-      - "worker . connect listener watched . flush . wait . send count300000 lost . die . notice"
+    # The two that are left go on with each other.
+    steps: "worker . connect watched . connect to2 . flush . wait . die . {lost} callback . notice . send to2 . recv to2"

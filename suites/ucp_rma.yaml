@@ -154,9 +154,10 @@ scenarios:
   long_contention:
     kind: program
     profile: full
-    matrix: {ranks: [2, 4], transport: [posix, sysv, tcp], protocols: [v1, v2]}
+    matrix: {ranks: [2, 4], transport: [posix, sysv], protocols: [v1, v2]}
     with: *contention
-    steps: "{window} . {verb} {width} contended n2000"
+    # Only here do the ranks' own processors work on the counter at the same time.
+    steps: "window allocated . {verb} {width} contended n20000"
   on_hardware:
     kind: program
     profile: full

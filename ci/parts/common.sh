@@ -15,7 +15,9 @@ debian_packages() {
 # The releases in tests/real/releases.rs.
 every_release() {
     ci/stacks ucc-1.{3.0,4.4,5.0,5.1,6.0,7.0} openmpi-4.1.{1..6} openmpi-5.0.{0,2,3,5,6,7,8,10} \
-        mpich-4.{0.2,0.3,1.1,1.2,2.1,2.2,2.3,3.0,3.1,3.2} mpich-5.0.{0..2} mvapich-4.1 intelmpi-2021.{17,19}.0
+        mpich-4.{0.2,0.3,1.1,1.2,2.1,2.2,2.3,3.0,3.1,3.2} mpich-5.0.{0..2} mvapich-4.1 intelmpi-2021.{17,19}.0 \
+        ucx-1.{13.1,14.1,15.0,16.0,17.0,18.1,19.1,20.1}
+    debian_packages libucx-dev
     debian_mpich
 }
 

@@ -232,7 +232,7 @@ fn statements(script: &Script, act: &Act) -> Vec<Line> {
             ("while (*(volatile uint64_t *)window.start != last_count) progress();\ncheck_window()".into(), None)
         }
         Act::Notice(peer) => (format!("while (!errors[{peer}].count) progress()"), None),
-        Act::Die => ("_exit(0)".into(), None),
+        Act::Die { victim, .. } => (format!("kill_rank({victim})"), None),
         Act::Linger => ("for (int i = 0; i < 20; i++) progress(), usleep(100)".into(), None),
         Act::Settle => ("while (ucp_worker_progress(worker)) sched_yield()".into(), None),
         Act::Delay => ("usleep(2000)".into(), None),

@@ -166,9 +166,9 @@ impl<'w> Exchange<'_, 'w> {
                 self.act(&Act::CheckWindow)?
             }
             Act::Notice(peer) => drop(self.endpoint(peer).map(Endpoint::notice).transpose()?),
-            Act::Die => {
+            Act::Die { victim, ref alive } if victim == own => {
                 tell_complaints(self.rank, self.script);
-                self.rank.leave()
+                self.rank.leave(alive)
             }
             Act::Linger => {
                 let began = Instant::now();
@@ -179,7 +179,7 @@ impl<'w> Exchange<'_, 'w> {
             Act::Settle => while self.worker.has_progressed() {},
             Act::Delay => std::thread::sleep(LATENESS),
             Act::Signal => self.worker.signal()?,
-            Act::Meet(ref members) => drop(self.gather(members, &[])),
+            Act::Meet(ref members) | Act::Die { alive: ref members, .. } => drop(self.gather(members, &[])),
             Act::CheckWindow => self.window.iter().try_for_each(|it| it.check(&self.pattern, self.round))?,
             Act::Drained => self.worker.check_drained(),
         }
@@ -210,7 +210,9 @@ impl<'w> Exchange<'_, 'w> {
         unsafe {
             match operation.answers {
                 Some(question) => request.answer(&self.tasks[&question].request, endpoint)?,
-                None if operation.has(Word::Contended) => request.contend(endpoint, self.keys.get(&peer), gather)?,
+                None if operation.has(Word::Contended) => {
+                    request.contend(endpoint, self.keys.get(&peer), gather, || Phase::Wait.enter())?
+                }
                 None => request.start(endpoint, self.keys.get(&peer))?,
             }
         }
@@ -231,7 +233,8 @@ impl<'w> Exchange<'_, 'w> {
         Phase::Destroy.enter();
         // An operation whose request was freed early is complete by now, since its endpoint has been flushed.
         Vec::from_iter(self.tasks.keys().copied()).into_iter().try_for_each(|number| self.finish(number, None))?;
-        let has_left = |peer: u32| self.script.acts.iter().any(|(_, rank, act)| *rank == peer && *act == Act::Die);
+        let has_left =
+            |peer: u32| self.script.acts.iter().any(|it| matches!(it.2, Act::Die { victim, .. } if victim == peer));
         let closes_first = |peer: u32| {
             let mut closes = self.script.operations.iter().filter(|it| it.step.verb == Verb::Close);
             closes.any(|it| (it.rank, it.peer) == (peer, self.rank.index))

@@ -83,8 +83,8 @@ impl<'s> Rank<'s> {
     }
 
     /// Has the supervisor kill this process, as the case wants.
-    pub fn leave(&self) -> ! {
-        self.link.send(&Reply::Leaving);
+    pub fn leave(&self, members: &[u32]) -> ! {
+        self.link.send(&Reply::Leaving { members: members.to_vec() });
         self.await_the_end()
     }
 

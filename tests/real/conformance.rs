@@ -33,7 +33,7 @@ fn has_defect(results: &Results, id: &str) -> bool {
 
 #[test]
 fn quick_passes_on_the_reference_stack() {
-    let results = passes(&mut on("reference", &[]), &[("ucp", 700), ("ucc", 20_000), ("mpi", 15_000)]);
+    let results = passes(&mut on("reference", &[]), &[("ucp", 9000), ("ucc", 20_000), ("mpi", 15_000)]);
     covers_transports(&results, &["ucx", "ob1", "tcp"]);
     ["ucc", "mpi"].iter().for_each(|api| covers_nodes(&results, api));
     assert!(results.with("pass").iter().filter(|case| case["params"]["job"] == "threads").count() > 5000);
@@ -94,7 +94,9 @@ mod slow {
             for version in library.versions {
                 let results = run(&mut on(&library.stack(version), &["--gtest_brief", "--api", library.api]));
                 println!("{}", results.finished.text.trim_end());
-                if results.finished.status != 0 || results.with("pass").len() < 15_000 {
+                if results.finished.status != 0
+                    || results.with("pass").len() < if library.api == "ucp" { 5000 } else { 15_000 }
+                {
                     failing.push((library.name, version));
                 }
             }

@@ -18,6 +18,8 @@ struct List {
 struct Entry {
     id: String,
     library: String,
+    #[serde(default)]
+    with_assertions: bool,
     from: String,
     fixed_in: Option<String>,
     seen_in: Vec<String>,
@@ -48,14 +50,16 @@ impl Entry {
     }
 
     /// A library may ignore an algorithm that it lacks, and what fails then is something else. MPICH refuses to start
-    /// instead, and its releases 4.0 do not list theirs.
-    fn lacks_the_algorithm(&self, release: &str) -> bool {
-        let may_be_ignored = |case: &&str| case.contains("/component=") && self.library != "mpich";
+    /// instead, and its releases 4.0 do not list theirs. A program of UCX may use what a release does not allow.
+    fn is_not_offered(&self, release: &str) -> bool {
+        let may_be_ignored =
+            |case: &&str| self.library == "ucx" || (case.contains("/component=") && self.library != "mpich");
         header(&self.text(), "Case: ").filter(may_be_ignored).is_some_and(|case| {
             let written = finish(&mut on(release, &["repro", case]));
-            let lacks = written.status != 0 && written.text.contains("the library has no");
+            let lacks = written.status != 0
+                && ["the library has no", "ucp.h has", "protocols has no"].iter().any(|it| written.text.contains(it));
             if lacks {
-                println!("{} on {release}: no such algorithm", self.id);
+                println!("{} on {release}: not offered", self.id);
             }
             lacks
         })
@@ -76,6 +80,8 @@ impl Entry {
             (false, false, "mpich") if version == "4.0.2" && suits_debian => {
                 vec!["debian-mpich".into(), library.stack(version)]
             }
+            (false, false, "ucx") if version == "1.13.1" => vec![library.stack(version), "/usr".into()],
+            (false, false, "ucx") if self.with_assertions && version != "1.12.1" => vec![],
             (false, false, _) => vec![library.stack(version)],
             _ => vec![],
         }
@@ -87,8 +93,7 @@ impl Entry {
         if builds.is_empty() {
             return is_listed.then_some(None);
         }
-        let shows =
-            |build: &String| self.run(build, "", is_listed).shows_a_defect() && !self.lacks_the_algorithm(build);
+        let shows = |build: &String| self.run(build, "", is_listed).shows_a_defect() && !self.is_not_offered(build);
         builds.into_iter().find(shows).map(Some)
     }
 

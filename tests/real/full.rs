@@ -21,6 +21,17 @@ fn it_passes_and_finds_the_defects_that_need_a_forced_algorithm() {
 }
 
 #[test]
+fn it_passes_on_ucx_with_transfers_beyond_32_bits() {
+    let results = run(&mut on("reference", &["--api=ucp", "--profile=full", "--memory=20G"]));
+    results.finished.expect(0, &[]);
+    let passed = results.with("pass");
+    let is_big = |step: &str| {
+        passed.iter().any(|case| case["name"].as_str().unwrap().contains(&format!("{step}_count4294967297")))
+    };
+    assert!([".send", "amsend", "write", "put", "get"].into_iter().all(is_big));
+}
+
+#[test]
 fn it_passes_on_the_relatives_of_mpich() {
     for release in ["intelmpi-2021.17.0", "mvapich-4.1"] {
         let results = run(&mut on(release, &["--api=mpi", "--profile=full", "--memory=2G"]));

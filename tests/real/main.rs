@@ -22,5 +22,6 @@ mod reproducers;
 mod soak;
 #[path = "../support/mod.rs"]
 mod support;
+mod ucx;
 mod verdict;
 mod workflows;

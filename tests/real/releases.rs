@@ -9,6 +9,13 @@ pub struct Library {
     pub on_sid: Option<&'static str>,
 }
 
+pub const UCX: Library = Library {
+    name: "ucx",
+    api: "ucp",
+    versions: &["1.12.1", "1.13.1", "1.14.1", "1.15.0", "1.16.0", "1.17.0", "1.18.1", "1.19.1", "1.20.1", "1.22.0"],
+    on_sid: Some("1.23.0"),
+};
+
 pub const UCC: Library = Library {
     name: "ucc",
     api: "ucc",
@@ -41,7 +48,7 @@ pub const INTEL_MPI: Library =
 
 pub const MVAPICH: Library = Library { name: "mvapich", api: "mpi", versions: &["4.1.0"], on_sid: None };
 
-pub const LIBRARIES: [Library; 5] = [UCC, OPEN_MPI, MPICH, INTEL_MPI, MVAPICH];
+pub const LIBRARIES: [Library; 6] = [UCX, UCC, OPEN_MPI, MPICH, INTEL_MPI, MVAPICH];
 
 impl Library {
     pub fn every_version(&self) -> impl Iterator<Item = &'static str> {
@@ -50,7 +57,7 @@ impl Library {
 
     pub fn stack(&self, version: &str) -> String {
         match (self.name, version) {
-            ("ucc", "1.8.0") | ("openmpi", "5.0.11") => "reference".into(),
+            ("ucx", "1.22.0") | ("ucc", "1.8.0") | ("openmpi", "5.0.11") => "reference".into(),
             ("mvapich", "4.1.0") => "mvapich-4.1".into(),
             (name, _) => format!("{name}-{version}"),
         }

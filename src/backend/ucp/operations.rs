@@ -193,7 +193,7 @@ impl Request<'_> {
     }
 
     /// Each rank turns a bit of its own in the counter over and back, and must find it as it left it. With `swap` they
-    /// pass tokens round, of which none may be lost. `gather` is an allgather of all ranks.
+    /// pass tokens round, of which none may be lost. `gather` is an allgather of all ranks, and `moved_on` is told of each turn.
     ///
     /// # Safety
     /// As for `start`.
@@ -202,6 +202,7 @@ impl Request<'_> {
         endpoint: Option<&Endpoint>,
         key: Option<&Key>,
         gather: impl Fn(u64) -> Vec<u64>,
+        moved_on: impl Fn(),
     ) -> Step {
         let (it, ep) = (&self.shared.operation, endpoint.map(|it| it.handle).unwrap_or_default());
         let bit_of = |rank: u32| 1 << (8 * it.step.unit() - 1 - u64::from(rank));
@@ -214,6 +215,7 @@ impl Request<'_> {
         let (mut seen, mut token) = (it.old, it.old ^ bit);
         gather(0);
         for turn in 0..2 * it.step.times {
+            moved_on();
             let own = (it.old & bit) ^ if turn % 2 == 1 { bit } else { 0 };
             seen = match (verb, own) {
                 (Verb::Swap, _) => {

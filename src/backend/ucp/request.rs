@@ -6,13 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use super::active::Arrival;
-use super::callbacks::{Registry, complain, expect, lock};
+use super::callbacks::{Registry, complain, expect, lock, note};
 use super::datatypes::{GENERIC, GENERIC_COUNT, View};
 use super::sys::{self, Handle, RequestParam, Status, StatusPtr, TagInfo};
 use super::{Mapped, Ucp, Worker};
 use crate::backend::Address;
 use crate::case::ThreadMode;
-use crate::evidence::{Breach, Step, require};
+use crate::evidence::{Breach, Halt, Step, require};
 use crate::program::ucp::{Ending, Operation, Verb, Word};
 
 /// As a pointer it leads nowhere, as a status it is an error, and as a datatype or a memory type it is none.
@@ -316,6 +316,13 @@ impl<'w> Request<'w> {
         let expected = match it.ending {
             _ if lock(&shared.state).may_fail => return Ok(None),
             Ending::Lost => return Ok(None),
+            // Nothing waits for a receive that has failed, so its job need not be given up.
+            Ending::Done if status != sys::OK && (verb == Verb::Recv || it.has(Word::Waitall)) => {
+                if let Err(Halt::Fail(what)) = ucp.check(name, status) {
+                    note(what);
+                }
+                return Ok(None);
+            }
             Ending::Done => {
                 return ucp.check(name, status).map(|()| (is_told && verb.receives()).then_some((name, info)));
             }

@@ -328,7 +328,7 @@ impl Lowering {
             is_quiet && self.memory.is_flushed(|it| routes.contains(&it)),
             "an operation with it is under way, and not `lost`",
         )?;
-        self.act(victim, Act::Die);
+        self.alive.clone().into_iter().for_each(|rank| self.act(rank, Act::Die { victim, alive: self.alive.clone() }));
         self.alive.retain(|&it| it != victim);
         self.running.retain(|&it| self.script.operations[it].rank != victim);
         self.endpoints.retain(|route, _| route.0 != victim);

@@ -88,7 +88,11 @@ pub fn require(condition: bool, index: usize, reason: &'static str) -> Result<()
 }
 
 fn own_data(operation: usize, len: u64) -> Vec<Stretch> {
-    vec![Stretch { len, origin: FIRST_ORIGIN + operation as u32 % ORIGINS, first: operation as u64 / u64::from(ORIGINS) }]
+    vec![Stretch {
+        len,
+        origin: FIRST_ORIGIN + operation as u32 % ORIGINS,
+        first: operation as u64 / u64::from(ORIGINS),
+    }]
 }
 
 fn with_verb(all: &[Operation], verbs: &[Verb]) -> Vec<usize> {

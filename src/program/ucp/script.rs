@@ -98,7 +98,11 @@ pub enum Act {
     Await,
     /// Waits for the error handler of the endpoint to this peer.
     Notice(u32),
-    Die,
+    /// All that are alive take it, and the others go on once the victim is gone.
+    Die {
+        victim: u32,
+        alive: Vec<u32>,
+    },
     Linger,
     /// Makes progress until there is none.
     Settle,

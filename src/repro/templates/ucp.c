@@ -120,6 +120,18 @@ static inline void connect_to(int peer, int ways)
 {
     create_ep(peer, ways, (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, .address = (void *)&addresses[peer]});
 }
+{% if "die" in used %}
+
+/* It ends with no word to the library. The others give its parent the time to reap it. */
+static void kill_rank(int victim)
+{
+    if (rank == victim)
+        _exit(0);
+    while (recv(from[victim], &(char){0}, 1, MSG_DONTWAIT) != 0)
+        progress();
+    usleep(100000);
+}
+{% endif %}
 {% if "close" in used %}
 
 /* The other side may have closed first. */

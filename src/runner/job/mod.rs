@@ -278,7 +278,10 @@ impl<'s> Job<'s> {
             }
             Reply::Used(parts) => return self.account.used.add(parts),
             Reply::Status(_) => return,
-            Reply::Leaving => return self.let_die(rank as usize),
+            Reply::Leaving { members } => {
+                self.let_die(rank as usize);
+                return Box::pin(self.answer(rank, Reply::Gather { members, data: Vec::new() })).await;
+            }
             Reply::Ticket => {
                 self.tickets += 1;
                 (vec![rank], Order::Ticket(self.tickets))

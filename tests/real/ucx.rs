@@ -1,0 +1,111 @@
+//! Programs of UCX alone: what they catch, and the tools that work on them.
+
+use crate::harness::*;
+use crate::reproducers::{Ending, execute};
+
+fn program(steps: &str) -> String {
+    format!("test_ucp_program.mine/ranks=2/transport=posix/steps={steps}")
+}
+
+fn c_program(release: &str, case: &str) -> tempfile::NamedTempFile {
+    let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    std::fs::write(&source, &finish(&mut on(release, &["repro", "--timeout=3", case])).expect(0, &[]).text).unwrap();
+    source
+}
+
+/// The oldest UCX is the one that loads fastest.
+#[test]
+fn a_broken_promise_of_ucx_is_caught() {
+    let faulty = Faulty::in_front_of("ucx-1.12.1", "ucp");
+    let faults = [
+        ("sent_twice", "send.recv", "contract", "found a message of 1 bytes when all had been received"),
+        ("other_tag", "send.recv_anytag", "contract", "as the tag"),
+        ("early_completion", "send_count300000.meet.recv", "wrong_result", "wrong result on rank 1"),
+        ("callback_without_request", "send_callback.recv", "contract", "though it had returned no request"),
+        ("not_synchronous", "ssend.meet.recv", "contract", "before its other end had been started"),
+        ("no_callback", "recv_callback.meet.send", "contract", "did not call the callback"),
+        ("overrun", "send_count9.recv_truncated", "out_of_bounds", "past the end of its destination"),
+        ("wrong_header", "amsend_count8_header8.amrecv", "contract", "was given a wrong header"),
+        ("short_put", "put_count9", "wrong_result", "wrong result on rank 1"),
+        ("always_wide", "add", "contract", "in the counter"),
+        ("lost_update", "xor_n9_contended", "contract", "the bit that only this rank changes"),
+        ("lost_request", "worker.connect.recv.meet.send", "leak", "was not returned to mpool ucp_requests"),
+    ];
+    let command = |fault, steps: &[&str]| {
+        let mut command = faulty.command(fault, &[]);
+        command.args(steps.iter().map(|it| format!("--case={}", program(it))));
+        command
+    };
+    run(&mut command("none", &faults.map(|it| it.1))).finished.expect(0, &["12 passed"]);
+    for (fault, steps, kind, phrase) in faults {
+        run(&mut command(fault, &[steps])).expect_one(kind, &[phrase]);
+    }
+    let leaking = "recv.meet.send";
+    run(&mut command("lost_request", &["put", "send.recv_probed", "get", leaking, "add"]))
+        .expect_one("leak", &["test_stack.ucp_teardown", &format!("after the 1 cases from {}", program(leaking))]);
+}
+
+#[test]
+fn a_defect_is_shrunk_to_a_program_that_fails_in_c_only_where_it_is_there() {
+    let large = program("worker.connect.put_count9000.send_count50_iov_n3.amsend.recv_n3_own_info_probed.amrecv_kept");
+    let smallest = "test_ucp_program.mine/ranks=1/steps=send.recv_info";
+    finish(&mut on("ucx-1.12.1", &["shrink", &large])).expect(0, &[&format!("smallest failing case: {smallest}\n")]);
+    let source = c_program("ucx-1.12.1", smallest);
+    assert_eq!(["ucx-1.12.1", "reference"].map(|it| execute(source.path(), it, "")), [Ending::Failed, Ending::Passed]);
+}
+
+#[test]
+fn a_program_of_each_scenario_passes_in_c_as_it_does_in_collcheck() {
+    let results = run(&mut on("ucx-1.12.1", &["--api=ucp", "--filter=test_ucp_*-*nodes*:*worker_failure*"]));
+    results.finished.expect(0, &[]);
+    let passed = Vec::from_iter(results.with("pass").into_iter().filter_map(|case| case["name"].as_str()));
+    assert!(passed.len() >= 5000);
+    let mut by_group = std::collections::BTreeMap::<_, Vec<&str>>::new();
+    // The usual tests have time for one case of each suite.
+    let end = if cfg!(feature = "slow") { '/' } else { '.' };
+    // Whether a listed race shows is a matter of chance.
+    let is_steady =
+        |name: &&str| ["listener", "forced", "deferred", "lost"].iter().all(|it| !name.contains(&format!("_{it}")));
+    passed
+        .into_iter()
+        .filter(is_steady)
+        .for_each(|name| by_group.entry(name.split(end).next()).or_default().push(name));
+    for names in by_group.values_mut() {
+        names.sort();
+        let name = names[fastrand::Rng::with_seed(1).usize(..names.len())];
+        assert_eq!(execute(c_program("reference", name).path(), "reference", ""), Ending::Passed, "{name}");
+    }
+}
+
+#[test]
+fn exploring_needs_nothing_but_ucx() {
+    let results =
+        run(&mut on("ucx-1.12.1", &["--explore=2s", "--seed=3", "--filter=-*_deferred*:*_forced*:*_own*:*worker*"]));
+    let passed = results.with("pass");
+    assert!(passed.iter().any(|case| case["name"].as_str().unwrap().starts_with("test_ucp_program.explore/")));
+}
+
+#[cfg(feature = "slow")]
+mod slow {
+    use super::*;
+
+    #[test]
+    fn quick_finds_reported_defects_whose_cases_pass_once_fixed() {
+        let fixes = [
+            ("ucx-1.16.0", "ucx-1.17.0", "test_ucp_rma.options/*put_count64_deferred*"),
+            ("ucx-1.15.0", "ucx-1.16.0", "test_ucp_tag.options/*recv_info_probed*"),
+            ("ucx-1.20.1", "reference", "test_ucp_am.handlers/*=self/*count100000_header8_eager.*amrecv_fetched.*"),
+        ];
+        for (broken, fixed, filter) in fixes {
+            finish(&mut on(broken, &["--strict", "--filter", filter])).expect(1, &[]);
+            finish(&mut on(fixed, &["--strict", "--filter", filter])).expect(0, &[]);
+        }
+    }
+
+    #[test]
+    fn quick_passes_on_debians_build_with_assertions() {
+        let results = run(&mut collcheck(&["--ucx=/usr", "--api=ucp"]));
+        results.finished.expect(0, &[]);
+        assert!(results.cases.iter().any(|case| case["defect"] == "ucx_empty_stream_send_assertion"));
+    }
+}
