@@ -247,12 +247,16 @@ impl Display for Failure {
             lines.push(format!("last output of {source}:\n  {}", printed.join("\n  ")));
         }
         let (count, world) = (scene.after.len(), scene.world);
-        lines.extend(match (scene.moment, scene.after.first()) {
+        let after = scene
+            .after
+            .first()
+            .map(|it| if count == 1 { it.to_string() } else { format!("the {count} cases from {it} on") });
+        lines.extend(match (scene.moment, after) {
             (Moment::Shutdown, None) => Some(format!("at the shutdown of a job of {world} ranks that had run no case")),
-            (Moment::Shutdown, Some(first)) => {
-                Some(format!("at the shutdown of a job of {world} ranks, after the {count} cases from {first} on"))
+            (Moment::Shutdown, Some(cases)) => {
+                Some(format!("at the shutdown of a job of {world} ranks, after {cases}"))
             }
-            (_, first) => first.map(|it| format!("it passes alone, and fails after the {count} cases from {it} on")),
+            (_, after) => after.map(|cases| format!("it passes alone, and fails after {cases}")),
         });
         lines.extend(scene.versions.iter().map(|it| format!("judged by their files, UCC and UCX are {it}")));
         out.write_str(&lines.join("\n"))

@@ -1,6 +1,7 @@
 //! Writes a case as a standalone C program, which computes its expected values itself.
 
 mod data;
+mod series;
 mod statements;
 mod teams;
 mod text;

@@ -5,67 +5,17 @@ use std::collections::BTreeSet;
 use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
 
-use super::text::{self, HOLE, Text};
+use super::series::{Line, looped};
+use super::text;
 use crate::case::Case;
 use crate::program::ucp::{self, Act, Ending, Operation, Script, Stretch, Verb, Word};
 
-/// A statement with a hole for each of its numbers, so that a series becomes a loop.
-struct Line(String, Vec<u64>);
-
-impl Line {
-    fn new(text: &str, numbers: &[u64]) -> Self {
-        Line(text.replace('#', &HOLE.to_string()), numbers.into())
+fn add_data(line: &mut Line, data: &[Stretch]) {
+    line.add("DATA(", &[]);
+    for (place, it) in data.iter().enumerate() {
+        line.add(if place == 0 { "{#, #, #}" } else { ", {#, #, #}" }, &[it.len, it.origin.into(), it.first]);
     }
-
-    fn add(&mut self, text: &str, numbers: &[u64]) {
-        self.0 += &Line::new(text, &[]).0;
-        self.1.extend(numbers);
-    }
-
-    fn add_data(&mut self, data: &[Stretch]) {
-        self.add("DATA(", &[]);
-        for (place, it) in data.iter().enumerate() {
-            self.add(if place == 0 { "{#, #, #}" } else { ", {#, #, #}" }, &[it.len, it.origin.into(), it.first]);
-        }
-        self.add(if data.is_empty() { "{0, 0, 0})" } else { ")" }, &[]);
-    }
-
-    /// What its numbers have grown by in `next`, if that is the same statement.
-    fn growth(&self, next: &Line) -> Option<Vec<u64>> {
-        (self.0 == next.0).then(|| self.1.iter().zip(&next.1).map(|(a, b)| b.checked_sub(*a)).collect())?
-    }
-
-    fn filled(&self, growth: &[u64]) -> String {
-        let number = |hole: usize| {
-            let first =
-                if self.1[hole] > u32::MAX.into() { format!("{:#x}", self.1[hole]) } else { self.1[hole].to_string() };
-            match growth.get(hole).copied().unwrap_or(0) {
-                0 => first,
-                1 => format!("{first} + i"),
-                step => format!("{first} + {step} * i"),
-            }
-        };
-        self.0
-            .split(HOLE)
-            .enumerate()
-            .map(|(at, part)| at.checked_sub(1).map(number).unwrap_or_default() + part)
-            .collect()
-    }
-}
-
-fn looped(mut lines: &[Line]) -> Text {
-    let mut outline = String::new();
-    while let Some(first) = lines.first() {
-        let growth = lines.get(1).and_then(|next| first.growth(next));
-        let length = 1 + lines.windows(2).take_while(|it| growth.is_some() && it[0].growth(&it[1]) == growth).count();
-        let length = if length > 2 { length } else { 1 };
-        outline += &match growth.filter(|_| length > 1) {
-            Some(growth) => format!("for (size_t i = 0; i < {length}; i++)\n    {};\n", first.filled(&growth)),
-            None => first.filled(&[]) + ";\n",
-        };
-        lines = &lines[length..];
-    }
-    Text { outline, values: Vec::new() }
+    line.add(if data.is_empty() { "{0, 0, 0})" } else { ")" }, &[]);
 }
 
 /// The C names for those of `table`'s words that `has` holds, joined by `|`.
@@ -146,7 +96,7 @@ fn preparation(number: usize, it: &Operation) -> Line {
     texts.iter().filter(|it| !it.1.is_empty()).for_each(|(name, text)| line.add(&format!(", .{name} = {text}"), &[]));
     if let Some(data) = &it.data {
         line.add(", ", &[]);
-        line.add_data(data);
+        add_data(&mut line, data);
     }
     line.add("})", &[]);
     line
@@ -257,7 +207,7 @@ fn opening(script: &Script, rank: u32) -> Vec<Line> {
         let flags = names("UCP_MEM_MAP_", &flags, |word| script.says(Verb::Window, word));
         let text = format!("open_window({}, #, (struct op){{.room = #, ", if flags.is_empty() { "0" } else { &flags });
         let mut line = Line::new(&text, &[window.count, ucp::COUNTER_BYTES + window.len]);
-        line.add_data(&window.data);
+        add_data(&mut line, &window.data);
         line.add("})", &[]);
         lines.push(line);
     }

@@ -17,7 +17,7 @@ use crate::stack::audit::{Mapped, family};
 
 pub enum Backend {
     Ucp(Ucp),
-    Ucc(Ucc),
+    Ucc(Box<Ucc>),
     Mpi(Box<Mpi>),
 }
 
@@ -115,7 +115,7 @@ pub fn load(setup: &Setup) -> Step<Loaded> {
     audit(&setup.manifest)?;
     let backend = match setup.api {
         Api::Ucp => Backend::Ucp(Ucp::new(library, monitor)?),
-        Api::Ucc => Backend::Ucc(Ucc::new(library)?),
+        Api::Ucc => Backend::Ucc(Box::new(Ucc::new(library)?)),
         Api::Mpi => Backend::Mpi(Box::new(Mpi::new(library)?)),
     };
     Ok(Loaded { library, backend })

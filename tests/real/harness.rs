@@ -85,7 +85,7 @@ pub fn compile(source: &Path, output: &Path, prefix: &str, flags: &[&str]) {
     finish(compiler.args(flags).arg("-lm")).expect(0, &[]);
 }
 
-/// The faulty wrapper of a stack's `ucp`, `ucc` or `mpi`.
+/// The faulty wrapper of a stack's `ucc` or `mpi`.
 pub struct Faulty {
     pub api: &'static str,
     pub library: PathBuf,
@@ -112,8 +112,8 @@ impl Faulty {
 
     /// Runs cases, each named without its `test_` or `test_mpi_`.
     pub fn command(&self, fault: &str, cases: &[&str]) -> Command {
-        let flag = format!("--{}", self.api.replace("ucp", "ucx"));
-        let mut command = on(self.release, &["--timeout", "2", &flag, self.library.to_str().unwrap()]);
+        let mut command =
+            on(self.release, &["--timeout", "2", &format!("--{}", self.api), self.library.to_str().unwrap()]);
         let prefix = if self.api == "mpi" { "test_mpi_" } else { "test_" };
         command.args(cases.iter().map(|case| format!("--case={prefix}{case}"))).env("FAULT", fault);
         command

@@ -13,10 +13,24 @@ fn c_program(release: &str, case: &str) -> tempfile::NamedTempFile {
     source
 }
 
-/// The oldest UCX is the one that loads fastest.
+/// A folder with a faulty libucp in front of the oldest real one, which loads fastest.
+fn faulty_ucx() -> tempfile::TempDir {
+    let (folder, prefix) = (tempfile::tempdir().unwrap(), stack("ucx-1.12.1"));
+    let (behind, source) = (folder.path().join("behind.so"), in_project("fixtures/faulty/ucp.c"));
+    // The monitor calls whatever is named libucp.so.0, so the wrapper has that name, and needs the real one by its path.
+    compile(&source, &behind, &prefix, &["-shared", "-fPIC"]);
+    let flags = ["-shared", "-fPIC", "-Wl,-soname,libucp.so.0", behind.to_str().unwrap()];
+    compile(&source, &folder.path().join("libucp.so.0"), &prefix, &flags);
+    std::fs::remove_file(&behind).unwrap();
+    for (real, link) in [("ucp", "behind.so"), ("ucm", "libucm.so.0"), ("ucs", "libucs.so.0"), ("uct", "libuct.so.0")] {
+        std::os::unix::fs::symlink(format!("{prefix}/lib/lib{real}.so.0"), folder.path().join(link)).unwrap();
+    }
+    folder
+}
+
 #[test]
 fn a_broken_promise_of_ucx_is_caught() {
-    let faulty = Faulty::in_front_of("ucx-1.12.1", "ucp");
+    let faulty = faulty_ucx();
     let faults = [
         ("sent_twice", "send.recv", "contract", "found a message of 1 bytes when all had been received"),
         ("other_tag", "send.recv_anytag", "contract", "as the tag"),
@@ -24,15 +38,16 @@ fn a_broken_promise_of_ucx_is_caught() {
         ("callback_without_request", "send_callback.recv", "contract", "though it had returned no request"),
         ("not_synchronous", "ssend.meet.recv", "contract", "before its other end had been started"),
         ("no_callback", "recv_callback.meet.send", "contract", "did not call the callback"),
-        ("overrun", "send_count9.recv_truncated", "out_of_bounds", "past the end of its destination"),
+        ("overrun", "send_count9.recv_truncated", "contract", "past the end of its destination"),
         ("wrong_header", "amsend_count8_header8.amrecv", "contract", "was given a wrong header"),
         ("short_put", "put_count9", "wrong_result", "wrong result on rank 1"),
         ("always_wide", "add", "contract", "in the counter"),
         ("lost_update", "xor_n9_contended", "contract", "the bit that only this rank changes"),
-        ("lost_request", "worker.connect.recv.meet.send", "leak", "was not returned to mpool ucp_requests"),
+        ("lost_request", "worker.recv_cancelled", "leak", "was not returned to mpool ucp_requests"),
     ];
-    let command = |fault, steps: &[&str]| {
-        let mut command = faulty.command(fault, &[]);
+    let command = |fault: &str, steps: &[&str]| {
+        let mut command = collcheck(&["--timeout=3", "--ucx"]);
+        command.arg(faulty.path()).env("FAULT", fault);
         command.args(steps.iter().map(|it| format!("--case={}", program(it))));
         command
     };
@@ -40,9 +55,9 @@ fn a_broken_promise_of_ucx_is_caught() {
     for (fault, steps, kind, phrase) in faults {
         run(&mut command(fault, &[steps])).expect_one(kind, &[phrase]);
     }
-    let leaking = "recv.meet.send";
+    let leaking = "recv_cancelled";
     run(&mut command("lost_request", &["put", "send.recv_probed", "get", leaking, "add"]))
-        .expect_one("leak", &["test_stack.ucp_teardown", &format!("after the 1 cases from {}", program(leaking))]);
+        .expect_one("leak", &["test_stack.ucp_teardown", &format!("ranks, after {}", program(leaking))]);
 }
 
 #[test]

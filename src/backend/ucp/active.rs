@@ -1,7 +1,7 @@
 //! Active messages. Each has a handler of its own, which does with the data what the receiving step says.
 
+use super::call::{REQUESTS, Shared};
 use super::callbacks::{complain, expect, lock};
-use super::request::{REQUESTS, Shared};
 use super::sys::{self, Handle, Status};
 use super::{Endpoint, Request};
 use crate::evidence::Step;

@@ -1,6 +1,7 @@
 //! UCX alone. A [`Worker`] borrows its [`Context`] and cannot leave its thread, and an [`Endpoint`] borrows its worker.
 
 mod active;
+mod call;
 mod callbacks;
 mod datatypes;
 mod endpoint;

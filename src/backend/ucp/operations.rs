@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
+use super::call::{RUBBISH, status_of};
 use super::callbacks::{complain, expect, lock};
-use super::request::status_of;
 use super::sys::{self, Handle, TagInfo};
 use super::{Endpoint, Key, Request};
 use crate::evidence::{Breach, Step, require};
@@ -170,7 +170,7 @@ impl Request<'_> {
         // SAFETY: no earlier call of this request is running, and the cells stay.
         unsafe {
             let cells = shared.cells.get();
-            ((*cells).operand, (*cells).reply) = (given | above, reply | above);
+            ((*cells).operand, (*cells).reply) = (given | above & RUBBISH as u64, reply | above & RUBBISH as u64);
             let operand = &raw const (*cells).operand;
             shared.call("ucp_atomic_op_nbx", 0, |_, _, param| {
                 (shared.ucp.call.ucp_atomic_op_nbx)(ep, code, operand, 1, remote, rkey, param)
@@ -186,7 +186,7 @@ impl Request<'_> {
     pub(super) fn reply(&self) -> u64 {
         // SAFETY: the operation is complete.
         let (reply, above) = (unsafe { (*self.shared.cells.get()).reply }, self.above());
-        if reply & above != above {
+        if reply & above != above & RUBBISH as u64 {
             complain("ucp_atomic_op_nbx", "wrote beyond a reply of 32 bits");
         }
         reply & !above

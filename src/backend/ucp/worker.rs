@@ -111,8 +111,8 @@ impl Worker<'_> {
             }
             match manner {
                 _ if !is_idle => {}
-                // SAFETY: the worker is alive, and has no progress left to make.
                 Some(Word::Blocked) => {
+                    // SAFETY: the worker is alive, and has no progress left to make.
                     self.ucp.check("ucp_worker_wait", unsafe { (self.ucp.call.ucp_worker_wait)(self.handle) })?
                 }
                 Some(_) if self.is_armed()? => drop(self.has_event(PollTimeout::NONE)?),

@@ -37,12 +37,10 @@ static int copy_directly(int number, uint64_t remote, ucp_rkey_h rkey)
 {% endif %}
 {% if "operands(" in calls or "contend(" in calls %}
 
-/* Above a value of 32 bits lies what must be neither used nor written. */
 static const void *operands(struct op *op, ucp_atomic_op_t code, uint64_t operand, uint64_t compared)
 {
-    uint64_t above = op->unit == 4 ? -1ul << 32 : 0;
-    op->operand = (code == UCP_ATOMIC_OP_CSWAP ? compared : operand) | above;
-    op->reply = (code == UCP_ATOMIC_OP_CSWAP ? operand : ~op->old) | above;
+    op->operand = widened(op, code == UCP_ATOMIC_OP_CSWAP ? compared : operand);
+    op->reply = widened(op, code == UCP_ATOMIC_OP_CSWAP ? operand : ~op->old);
     return &op->operand;
 }
 {% endif %}

@@ -241,6 +241,9 @@ static void check_info(struct op *op, ucp_tag_recv_info_t info)
     EXPECT(op->kind == TAGGED ? info.sender_tag : op->tag, op->tag, "the tag of the message");
 }
 
+/* Above a value of 32 bits lies what must be neither used nor written. */
+static uint64_t widened(const struct op *op, uint64_t value) { return op->unit == 4 ? 0xededededul << 32 | (uint32_t)value : value; }
+
 /* The check leaves filler in a source, as a caller may reuse it from now on. */
 static void finish(int number, void (*idle)(void))
 {
@@ -252,14 +255,14 @@ static void finish(int number, void (*idle)(void))
     int fetches = op->is_called && (op->mask & UCP_OP_ATTR_FIELD_REPLY_BUFFER);
     if (op->is_called && complete(op, idle) && op->kind >= TAGGED && op->kind <= STREAM)
         check_info(op, op->info);
-    EXPECT(fetches ? op->reply : 0, fetches ? op->old | (op->unit == 4 ? -1ul << 32 : 0) : 0, "the old value of the counter");
+    EXPECT(fetches ? op->reply : 0, fetches ? widened(op, op->old) : 0, "the old value of the counter");
     check_buffer(op, 0);
     for (size_t i = 0; i < op->header_length; i++)
         op->header[i] = 0;
     op->operand = ~op->operand, op->is_finished = 1;
 }
 
-static inline int is_unfinished(struct op *op) { return op->request && ucp_request_check_status(op->request) != UCS_OK; }
+static inline int is_unfinished(struct op *op) { return op->is_called && ucp_request_check_status(op->request) == UCS_INPROGRESS; }
 static inline void forget(struct op *op) { (void)(op->is_called && (ucp_request_free(op->request), op->is_called = 0)); }
 
 static void release(struct op *op)
