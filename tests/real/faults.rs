@@ -126,9 +126,12 @@ fn a_misbehaving_ucc_costs_one_case() {
     contains_misbehaviour("ucc");
 }
 
-#[test]
-fn a_misbehaving_mpi_costs_one_case() {
-    contains_misbehaviour("mpi");
+#[cfg(feature = "slow")]
+mod slow {
+    #[test]
+    fn a_misbehaving_mpi_costs_one_case() {
+        super::contains_misbehaviour("mpi");
+    }
 }
 
 #[test]

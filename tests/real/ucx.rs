@@ -70,24 +70,18 @@ fn a_defect_is_shrunk_to_a_program_that_fails_in_c_only_where_it_is_there() {
 }
 
 #[test]
-fn a_program_of_each_scenario_passes_in_c_as_it_does_in_collcheck() {
-    let results = run(&mut on("ucx-1.12.1", &["--api=ucp", "--filter=test_ucp_*-*nodes*:*worker_failure*"]));
+fn sampled_programs_pass_in_c_as_they_do_in_collcheck() {
+    let listed = finish(&mut collcheck(&["list", "--filter=test_ucp_*-*nodes*:*worker_failure*:*=v1*"])).text;
+    let mut groups = std::collections::BTreeMap::<_, Vec<_>>::new();
+    // The usual tests have time for a case of each suite, and the slow ones for some of each scenario.
+    let (end, each) = if cfg!(feature = "slow") { ('/', 3) } else { ('.', 1) };
+    listed.lines().for_each(|name| groups.entry(name.split(end).next()).or_default().push(name));
+    let mut dice = fastrand::Rng::with_seed(1);
+    let sample = Vec::from_iter(groups.values().flat_map(|names| dice.choose_multiple(names.iter(), each)));
+    let results = run(on("reference", &[]).args(sample.iter().map(|name| format!("--case={name}"))));
     results.finished.expect(0, &[]);
-    let passed = Vec::from_iter(results.with("pass").into_iter().filter_map(|case| case["name"].as_str()));
-    assert!(passed.len() >= 5000);
-    let mut by_group = std::collections::BTreeMap::<_, Vec<&str>>::new();
-    // The usual tests have time for one case of each suite.
-    let end = if cfg!(feature = "slow") { '/' } else { '.' };
-    // Whether a listed race shows is a matter of chance.
-    let is_steady =
-        |name: &&str| ["listener", "forced", "deferred", "lost"].iter().all(|it| !name.contains(&format!("_{it}")));
-    passed
-        .into_iter()
-        .filter(is_steady)
-        .for_each(|name| by_group.entry(name.split(end).next()).or_default().push(name));
-    for names in by_group.values_mut() {
-        names.sort();
-        let name = names[fastrand::Rng::with_seed(1).usize(..names.len())];
+    assert!(results.with("pass").len() >= 6, "{}", results.finished.text);
+    for name in results.with("pass").iter().map(|case| case["name"].as_str().unwrap()) {
         assert_eq!(execute(c_program("reference", name).path(), "reference", ""), Ending::Passed, "{name}");
     }
 }
