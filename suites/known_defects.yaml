@@ -2511,7 +2511,7 @@ defects:
     seen_in: [1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0]
     where: {call: [read waitall, read generic, read words, read own], earlier: write}
     kinds: [error_status]
-    reason: A stream receive that completes at once from several pieces returns whatever status its request held before.
+    reason: A stream receive that completes at once from several pieces returns whatever status its request held before, and on an error frees that twice.
     reproducer: ucx_stream_receive_stale_status.c
 
   - id: ucx_weak_fence_across_transports

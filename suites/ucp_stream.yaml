@@ -47,13 +47,15 @@ scenarios:
     with:
       size: [count5, count100000]
       common: [callback, own, own callback, forced, fast, host, bytes, rubbish]
+      plain: [callback, forced, fast, host, bytes, rubbish]
       type: [words, iov, generic]
       flag: [deferred, forced]
       deferred: [deferred, deferred callback]
     steps:
       - "write {size} {common} . linger . read {common}"
       - "read waitall {common} . meet . write {size} multi"
-      - "write count3 . write {size} . linger . read waitall {common}"
+      - "write count3 . write {size} . linger . read waitall {plain}"
+      - "write count4000000 forced . read"
       - "read waitall {deferred} . meet . write {size} bytes {deferred}"
       - "read waitall {type} {flag} . meet . write count12 {type} {flag}"
       - "write count5 deferred . read"
@@ -70,6 +72,13 @@ scenarios:
       size: [count1, count200, count1000, count8400, count70000]
       types: ["", iov, generic]
     steps: &forced_steps "read waitall {types} . meet . write {size} n2 {types}"
+  # Its request has ended with an error before, or is the caller's and holds rubbish.
+  used_requests:
+    kind: program
+    matrix: *everywhere
+    steps:
+      - "recv cancelled n8 . wait . meet . write count8 n2 . linger . read waitall"
+      - "write count8 n2 . linger . read waitall own"
   forced_crossed:
     kind: program
     profile: full

@@ -81,7 +81,6 @@ scenarios:
       later:
         - "send {size} n4 . linger . recv n4"
         - "amsend {size} n4 . amrecv n4 fetched"
-        - "write {size} n2 . linger . read waitall"
         - "put {size} n2 . get {size} at600000 n2 . add fetching"
     steps: "recv cancelled n8 . recv from1 to0 cancelled n8 . wait . meet . {later}"
   datatypes:

@@ -19,7 +19,7 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(super) fn note(what: Observation) {
+fn note(what: Observation) {
     let mut all = lock(&COMPLAINTS);
     if !all.iter().any(|it| it.kind() == what.kind()) {
         all.push(what);

@@ -5,13 +5,13 @@ use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
 use super::call::{Cells, REQUESTS, RUBBISH, Shared, UNWRITTEN, status_of};
-use super::callbacks::{complain, expect, lock, note};
+use super::callbacks::{complain, expect, lock};
 use super::datatypes::GENERIC;
 use super::sys::{self, Handle, Status, StatusPtr, TagInfo};
 use super::{Mapped, Worker};
 use crate::backend::Address;
 use crate::case::ThreadMode;
-use crate::evidence::{Breach, Halt, Step, require};
+use crate::evidence::{Breach, Step, require};
 use crate::program::ucp::{Ending, Operation, Verb, Word};
 
 pub struct Request<'w> {
@@ -148,13 +148,6 @@ impl<'w> Request<'w> {
         let expected = match it.ending {
             _ if lock(&shared.state).may_fail => return Ok(None),
             Ending::Lost => return Ok(None),
-            // Nothing waits for a receive that has failed, so its job need not be given up.
-            Ending::Done if status != sys::OK && (verb == Verb::Recv || it.has(Word::Waitall)) => {
-                if let Err(Halt::Fail(what)) = ucp.check(name, status) {
-                    note(what);
-                }
-                return Ok(None);
-            }
             Ending::Done => {
                 return ucp.check(name, status).map(|()| (is_told && verb.receives()).then_some((name, info)));
             }
