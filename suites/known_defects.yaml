@@ -2302,7 +2302,7 @@ defects:
     from: 1.16.0
     seen_in: [1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
     where: {call: write deferred -bytes -words -iov -scattered -generic, protocols: [default, v2]}
-    kinds: [hang, crash, wrong_result]
+    kinds: [hang, crash]
     reason: A stream send with NO_IMM_CMPL and no datatype field reports success and sends no data.
     reproducer: ucx_deferred_stream_send_is_empty.c
 
@@ -2331,9 +2331,11 @@ defects:
     api: ucp
     from: 1.12.1
     seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
-    where: {call: [amrecv forced, flush forced, close forced, a?d forced, "*or forced", "*swap forced"]}
+    where:
+      - {call: [flush forced, a?d forced, "*or forced", "*swap forced"]}
+      - {call: amrecv forced, partner: amsend -eager}
     kinds: [contract]
-    reason: An atomic operation, a flush, a close and the fetch of an active message return a request despite FORCE_IMM_CMPL.
+    reason: An atomic operation, a flush and the fetch of an active message return a request despite FORCE_IMM_CMPL.
     reproducer: ucx_forced_call_returns_request.c
 
   - id: ucx_forced_stream_send_returns_request
@@ -2443,7 +2445,7 @@ defects:
     from: 1.12.1
     fixed_in: 1.22.0
     seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1]
-    where: {call: put, earlier: get.fence, protocols: v1}
+    where: {call: put, earlier: get.fence, ranks: 2.., protocols: v1}
     kinds: [wrong_result]
     reason: With the first version of the protocols, a put after a fence overwrites what an earlier get has yet to send back.
     reproducer: ucx_weak_fence_after_get.c
@@ -2454,7 +2456,7 @@ defects:
     from: 1.12.1
     fixed_in: 1.17.0
     seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0]
-    where: {call: put, earlier: get.fence, protocols: [default, v2]}
+    where: {call: put, earlier: get.fence, ranks: 2.., protocols: [default, v2]}
     kinds: [wrong_result]
     reason: A put after a fence overwrites what an earlier get has yet to read.
     reproducer: ucx_weak_fence_by_default.c
@@ -2466,7 +2468,7 @@ defects:
     from: 1.16.0
     seen_in: [1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
     where: {call: [put, get], team: connect listener, protocols: [default, v2]}
-    kinds: [crash, hang]
+    kinds: [crash]
     reason: A remote key that was unpacked before a listener's connection was up crashes a later access.
     reproducer: ucx_key_before_connection.c
 
@@ -2520,23 +2522,13 @@ defects:
     from: 1.16.0
     fixed_in: 1.17.0
     seen_in: [1.16.0]
-    where: {call: [put, get, await], earlier: [put.fence, get.fence], transport: [default, posix, sysv, cma], protocols: [default, v2]}
+    where:
+      - {call: put, earlier: get.fence, team: window allocated, transport: [default, posix, sysv, cma], protocols: [default, v2]}
+      - {call: await, earlier: put.fence, transport: [default, cma], protocols: [default, v2]}
     kinds: [wrong_result]
     reason: On shared memory a fence does not order accesses that go different ways.
     reproducer: ucx_weak_fence_across_transports.c
     url: https://github.com/openucx/ucx/pull/9443
-
-  - id: ucx_closed_endpoint_found_again
-    library: ucx
-    api: ucp
-    with_assertions: true
-    from: 1.12.1
-    fixed_in: 1.14.1
-    seen_in: [1.12.1, 1.13.1]
-    where: {call: connect listener -rejected}
-    kinds: [crash]
-    reason: A late message for a listener's endpoint that has been closed now and then finds it after it is freed.
-    reproducer: ucx_closed_endpoint_found_again.c
 
   - id: ucx_posted_atomic_frees_own_request
     library: ucx
@@ -2565,7 +2557,7 @@ defects:
     fixed_in: 1.16.0
     seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0]
     where: {call: [read deferred words, read deferred iov, read deferred scattered, read deferred generic]}
-    kinds: [wrong_result, contract, crash, hang]
+    kinds: [wrong_result, contract]
     reason: A stream receive with NO_IMM_CMPL takes its buffer for plain bytes, whatever its datatype.
     reproducer: ucx_deferred_stream_receive_ignores_datatype.c
 
