@@ -2604,6 +2604,16 @@ defects:
     reason: A forced close over TCP now and then fails an assertion on the other side, about a wire-up message that it has yet to send.
     reproducer: ucx_forced_close_assertion.c
 
+  - id: ucx_lost_get_stays_counted
+    library: ucx
+    api: ucp
+    from: 1.16.0
+    seen_in: [1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
+    where: {call: get lost, earlier: notice, protocols: [default, v2]}
+    kinds: [leak]
+    reason: A get on an endpoint that has failed is still counted as not flushed when its worker is destroyed.
+    reproducer: ucx_lost_get_stays_counted.c
+
   - id: ucx_tcp_loopback_unreachable
     library: ucx
     api: ucp

@@ -112,5 +112,7 @@ scenarios:
     matrix: {ranks: 3, transport: [default, posix, sysv, cma, tcp], protocols: [v1, v2]}
     with:
       lost: [send count300000 lost, write count300000 lost, put count300000 lost, get count300000 lost, flush lost]
-    # The two that are left go on with each other.
-    steps: "worker . connect watched . connect to2 . flush . wait . die . {lost} callback . notice . send to2 . recv to2"
+    steps:
+      # The two that are left go on with each other.
+      - "worker . connect watched . connect to2 . flush . wait . die . {lost} callback . notice . send to2 . recv to2"
+      - "worker . connect watched . flush . wait . die . notice . {lost}"

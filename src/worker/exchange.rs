@@ -179,7 +179,9 @@ impl<'w> Exchange<'_, 'w> {
             Act::Settle => while self.worker.has_progressed() {},
             Act::Delay => std::thread::sleep(LATENESS),
             Act::Signal => self.worker.signal()?,
-            Act::Meet(ref members) | Act::Die { alive: ref members, .. } => drop(self.gather(members, &[])),
+            // Without progress, so that the next step is the first to meet the dead peer.
+            Act::Die { ref alive, .. } => drop(self.rank.link.gather(alive, &[], &|| ())),
+            Act::Meet(ref members) => drop(self.gather(members, &[])),
             Act::CheckWindow => self.window.iter().try_for_each(|it| it.check(&self.pattern, self.round))?,
             Act::Drained => self.worker.check_drained(),
         }

@@ -179,6 +179,11 @@ impl<'w> Request<'w> {
         }
         let was_running = lock(&self.shared.state).called.is_some();
         if let Some((name, info)) = self.complete(manner)? {
+            // The rest would stay in the stream, and spoil later programs.
+            require(it.step.verb != Verb::Read || info.length as u64 == it.length, || Breach::Promise {
+                call: name.into(),
+                account: format!("gave {} as the length despite WAITALL, expected {}", info.length, it.length),
+            })?;
             self.check_info(name, info);
         }
         if was_running && it.step.verb.is_atomic() && it.step.fetches() {

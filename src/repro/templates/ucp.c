@@ -127,8 +127,7 @@ static void kill_rank(int victim)
 {
     if (rank == victim)
         _exit(0);
-    while (recv(from[victim], &(char){0}, 1, MSG_DONTWAIT) != 0)
-        progress();
+    recv(from[victim], &(char){0}, 1, 0);
     usleep(100000);
 }
 {% endif %}
