@@ -71,7 +71,8 @@ fn a_defect_is_shrunk_to_a_program_that_fails_in_c_only_where_it_is_there() {
 
 #[test]
 fn sampled_programs_pass_in_c_as_they_do_in_collcheck() {
-    let listed = finish(&mut collcheck(&["list", "--filter=test_ucp_*-*nodes*:*worker_failure*:*=v1*"])).text;
+    // Whether UCX honours FORCE_IMM_CMPL depends on what the job has sent before.
+    let listed = finish(&mut collcheck(&["list", "--filter=test_ucp_*-*nodes*:*worker_failure*:*=v1*:*_forced*"])).text;
     let mut groups = std::collections::BTreeMap::<_, Vec<_>>::new();
     // The usual tests have time for a case of each suite, and the slow ones for some of each scenario.
     let (end, each) = if cfg!(feature = "slow") { ('/', 3) } else { ('.', 1) };
