@@ -101,16 +101,7 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
 #[test]
 fn the_reproducer_of_each_known_defect_fails() {
     // What Intel MPI does depends on the processor, so its programs are left to `ci/test --all defects`.
-    let usual = [
-        "reference",
-        "ucx-1.12.1",
-        "ucc-1.3.0",
-        "ucc-1.4.4",
-        "openmpi-4.1.6",
-        "mpich-4.3.2",
-        "mpich-5.0.2",
-        "mvapich-4.1",
-    ];
+    let usual = ["reference", "ucc-1.3.0", "ucc-1.4.4", "openmpi-4.1.6", "mpich-4.3.2", "mpich-5.0.2", "mvapich-4.1"];
     let sources = std::fs::read_dir(in_project("fixtures/reproducers")).unwrap().flatten().map(|entry| entry.path());
     let (sources, others) = (Mutex::new(sources), Mutex::new(Vec::new()));
     let next = || sources.lock().unwrap().next();

@@ -33,7 +33,7 @@ fn a_broken_promise_of_ucx_is_caught() {
     let faulty = faulty_ucx();
     let faults = [
         ("sent_twice", "send.recv", "contract", "found a message of 1 bytes when all had been received"),
-        ("other_tag", "send.recv_anytag", "contract", "as the tag"),
+        ("other_tag", "recv_anytag.meet.send", "contract", "as the tag"),
         ("early_completion", "send_count300000.meet.recv", "wrong_result", "wrong result on rank 1"),
         ("callback_without_request", "send_callback.recv", "contract", "though it had returned no request"),
         ("not_synchronous", "ssend.meet.recv", "contract", "before its other end had been started"),
@@ -62,7 +62,9 @@ fn a_broken_promise_of_ucx_is_caught() {
 
 #[test]
 fn a_defect_is_shrunk_to_a_program_that_fails_in_c_only_where_it_is_there() {
-    let large = program("worker.connect.put_count9000.send_count50_iov_n3.amsend.recv_n3_own_info_probed.amrecv_kept");
+    // A message to oneself has arrived when its send returns, so no step depends on timing.
+    let large = program("worker.connect.put_count9000.send_count50_iov_n3.amsend.recv_n3_own_info_probed.amrecv_kept")
+        .replace("2/transport=posix", "1/transport=self");
     let smallest = "test_ucp_program.mine/ranks=1/steps=send.recv_info";
     finish(&mut on("ucx-1.12.1", &["shrink", &large])).expect(0, &[&format!("smallest failing case: {smallest}\n")]);
     let source = c_program("ucx-1.12.1", smallest);
