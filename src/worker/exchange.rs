@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4, ToSocketAddrs};
-use std::time::Instant;
 
 use super::phase::Phase;
 use super::rank::Rank;
 use super::regions::Area;
-use super::trial::LATENESS;
+use super::trial::{LATENESS, linger};
 use crate::backend::ucp::{Endpoint, Key, Request, Worker, complaints};
 use crate::evidence::{Halt, Observation, Skip, Step};
 use crate::oracle::Pattern;
@@ -170,12 +169,7 @@ impl<'w> Exchange<'_, 'w> {
                 tell_complaints(self.rank, self.script);
                 self.rank.leave(alive)
             }
-            Act::Linger => {
-                let began = Instant::now();
-                while began.elapsed() < LATENESS {
-                    self.worker.progress();
-                }
-            }
+            Act::Linger => linger(|| self.worker.progress()),
             Act::Settle => while self.worker.has_progressed() {},
             Act::Delay => std::thread::sleep(LATENESS),
             Act::Signal => self.worker.signal()?,

@@ -1,13 +1,12 @@
 //! Carries out one rank's script.
 
 use std::collections::HashMap;
-use std::time::Instant;
 
 use super::gauge::{self, Gauge};
 use super::link::Link;
 use super::phase::Phase;
 use super::rank::Rank;
-use super::trial::{Bench, LATENESS, Trial};
+use super::trial::{Bench, LATENESS, Trial, linger};
 use crate::backend::{Address, Frame, Session};
 use crate::calls::{Act, Call, Offer, Passage, Script, Store, Turns, Variable};
 use crate::evidence::{Breach, Halt, Observation, Step, require};
@@ -234,11 +233,10 @@ impl<'a> Machine<'a> {
     fn arrive(&mut self, turns: &Turns) {
         self.gather(&turns.members, &[]);
         if turns.at(self.round).0 == turns.place && turns.members.len() > 1 {
-            let began = Instant::now();
-            while began.elapsed() < LATENESS {
+            linger(|| {
                 self.session.progress();
                 std::thread::yield_now();
-            }
+            });
             self.take_ticket();
         }
     }

@@ -1,7 +1,7 @@
 //! The buffers of one call, which the oracle fills and checks.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::memory::{Buffer, Pool};
 use super::phase::Phase;
@@ -14,6 +14,14 @@ use crate::protocol::Setup;
 
 /// Long enough for the other ranks' messages to arrive before they are expected.
 pub const LATENESS: Duration = Duration::from_millis(2);
+
+/// Comes late while the library goes on running.
+pub fn linger(progress: impl Fn()) {
+    let began = Instant::now();
+    while began.elapsed() < LATENESS {
+        progress();
+    }
+}
 
 /// What one thread keeps between cases.
 pub struct Bench {

@@ -80,6 +80,7 @@ impl Generator {
                 }
             }
             if steps.iter().any(|step| step.verb <= Verb::Cswap) {
+                // Reading it back drops what a word overrides, such as the `from` of a contended step.
                 return super::script(Kind::Program, &Params { steps: spell(&steps), ..*base })
                     .map_or(steps, |it| it.steps.clone());
             }
