@@ -2398,7 +2398,7 @@ defects:
     fixed_in: 1.22.0
     seen_in: [1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1]
     where:
-      - {call: [amrecv fetched, amrecv inside], partner: amsend -rndv, bytes: 4000..}
+      - {call: [amrecv fetched, amrecv inside], partner: amsend -rndv, bytes: 8Ki..}
       - {call: [amrecv fetched, amrecv inside], partner: amsend scattered -rndv}
     kinds: [crash]
     reason: ucp_am_recv_data_nbx crashes on an eager active message that came in several fragments.
@@ -2434,7 +2434,7 @@ defects:
     api: ucp
     from: 1.22.0
     seen_in: [1.22.0, 1.23.0]
-    where: {call: [put iov, put scattered], bytes: 0, transport: [default, cma, tcp]}
+    where: {call: [put iov, put scattered], bytes: 0, transport: [cma, tcp]}
     kinds: [error_status, crash]
     reason: A put of an iov whose entries are all empty fails.
     reproducer: ucx_empty_iov_put.c
@@ -2535,7 +2535,7 @@ defects:
     api: ucp
     from: 1.12.1
     seen_in: [1.12.1, 1.13.1, 1.14.1, 1.15.0, 1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
-    where: {call: [a?d own -deferred -fetching -contended, "*or own -deferred -fetching -contended"]}
+    where: {call: [a?d own -deferred -fetching -contended, "*or own -deferred -fetching -contended"], ranks: 2..}
     kinds: [crash]
     reason: An atomic operation that fetches nothing frees the caller's own request.
     reproducer: ucx_posted_atomic_frees_own_request.c
@@ -2599,7 +2599,7 @@ defects:
     from: 1.12.1
     fixed_in: 1.14.1
     seen_in: [1.12.1, 1.13.1]
-    where: {call: close force, transport: [default, tcp]}
+    where: {call: close force, transport: tcp}
     kinds: [crash]
     reason: A forced close over TCP now and then fails an assertion on the other side, about a wire-up message that it has yet to send.
     reproducer: ucx_forced_close_assertion.c
