@@ -201,7 +201,7 @@ impl Reduction {
     }
 }
 
-pub(super) fn combine(op: Op, left: Scalar, right: Scalar) -> Scalar {
+pub fn combine(op: Op, left: Scalar, right: Scalar) -> Scalar {
     match (left, right) {
         (Scalar::Integer(a), Scalar::Integer(b)) => Scalar::Integer(match op {
             Op::Prod => a.wrapping_mul(b),

@@ -38,7 +38,7 @@ pub fn check_notation(api: Api, Steps(text): Steps) -> Result<(), String> {
 
 /// Those that are one change simpler, the largest changes first. Many are not legal, and a case that is no program has none.
 pub fn simpler_programs(api: Api, params: &Params) -> Vec<Params> {
-    if api == Api::Ucp { ucp::simpler_programs(params) } else { simplify::simpler_programs(params) }
+    if api == Api::Ucp { ucp::simpler_programs(params) } else { simplify::simpler_programs(api, params) }
 }
 
 /// How a rank reaches the buffers of others.

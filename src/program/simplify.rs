@@ -1,16 +1,22 @@
 //! The programs that are one change simpler than a given one, for `shrink`. Many of them are not legal.
 
-use super::notation;
-use super::step::{Set, Step, TeamName};
-use crate::case::{Form, Key, Params};
+use super::step::{Set, Step, TeamName, Verb};
+use super::{notation, written};
+use crate::case::{Api, Form, Key, Params};
 
 /// The largest changes come first. A case that is no program has none.
-pub fn simpler_programs(params: &Params) -> Vec<Params> {
+pub fn simpler_programs(api: Api, params: &Params) -> Vec<Params> {
     let steps = notation::parse(params.steps.0.as_str()).unwrap_or_default();
+    let has_end = |steps: &[Step]| steps.last().is_some_and(|it| it.verb == Verb::End);
     let without = |dropped: &dyn Fn(usize, &Step) -> bool| {
         Vec::from_iter(steps.iter().enumerate().filter(|(index, step)| !dropped(*index, step)).map(|it| it.1.clone()))
     };
     let mut all = Vec::new();
+    if !steps.is_empty() && !has_end(&steps) {
+        // The closing exchange goes, or else all of it but one part.
+        let rests = [Vec::new()].into_iter().chain(written::parts_of_closing_exchange(api, params, &steps));
+        all.extend(rests.map(|rest| [&steps[..], &rest, &[Step::new(Verb::End)]].concat()));
+    }
     for length in [8, 4, 2, 1].into_iter().filter(|&length| length < steps.len()) {
         all.extend(
             (0..steps.len()).step_by(length).rev().map(|at| without(&|index, _| (at..at + length).contains(&index))),
@@ -40,7 +46,7 @@ pub fn simpler_programs(params: &Params) -> Vec<Params> {
     }
     let spelt = all
         .iter()
-        .filter(|it| !it.is_empty() && **it != steps)
+        .filter(|it| !it.is_empty() && **it != steps && (has_end(it) || !has_end(&steps)))
         .map(|it| Params { steps: notation::spell(it), ..*params });
     let mut simpler = indexmap::IndexSet::<_>::from_iter(spelt);
     let fewer_ranks = (0..params.ranks).rev().filter(|_| params.ranks > 1 && !steps.is_empty());

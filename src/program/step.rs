@@ -16,6 +16,8 @@ words! {
         Gauge,
         /// What follows is repeated.
         Rounds,
+        /// As the last step: what is left is freed without the closing exchange.
+        End,
         /// Before and after a barrier: one rank comes late, and those that must wait for it leave after it has entered.
         Arrive, Depart,
     }

@@ -15,6 +15,20 @@ fn proved(api: Api, ranks: u32, steps: &str) -> Result<String, String> {
 }
 
 #[test]
+fn a_program_with_an_end_has_no_closing_exchange() {
+    let verbs = |api, steps: &str| {
+        let params = Params { ranks: 2, steps: notation::spell(&notation::parse(steps).unwrap()), ..Params::DEFAULT };
+        let program = Program::of(api, Kind::Program, &normalise(api, Kind::Program, params)?)?;
+        Ok::<_, Objection>(Vec::from_iter(program.body.iter().chain(&program.closing).map(|it| it.verb)))
+    };
+    use Verb::*;
+    assert_eq!(verbs(Api::Mpi, "dup_t1.ibcast_t1.end").unwrap(), [Dup, Collective, Wait, Free]);
+    assert_eq!(verbs(Api::Ucc, "team_t1.end").unwrap(), [Team, Meet, Free]);
+    assert!(verbs(Api::Mpi, "dup_t1.ibcast_t1").unwrap().contains(&Recv));
+    assert!(verbs(Api::Mpi, "end.bcast").unwrap_err().contains("nothing comes after `end`"));
+}
+
+#[test]
 fn a_program_has_one_spelling() {
     let typed = "IDUP q1  t1 .\n test n1000 q1 on m0. iBarrier count9 root1 . split t2 reversed . gatherv reversed user_sum t2.";
     let spelt = "idup_t1_q1.test_q1_n1000_on_m0.ibarrier.split_t2_reversed.gatherv_t2_reversed";

@@ -1,6 +1,6 @@
 //! Programs that are written in the notation. Each is given an ending, which checks and frees what it has left.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::legal::Objection;
 use super::step::{Quirk, Set, Step, TeamName, Verb};
@@ -66,6 +66,7 @@ fn objection(api: Api, params: &Params, step: &Step, earlier: &[Step]) -> Option
         Team if api == Api::Mpi => "MPI makes a team with `dup`, `split`, `create` and the like",
         _ if has_own_id(step) && id_is_taken() => "a team that has not been freed has this id",
         Shared if params.transport.is_set() => "a forced transport may hide that ranks share a host",
+        _ if earlier.iter().any(|it| it.verb == End) => "nothing comes after `end`",
         Rounds if earlier.iter().any(|it| it.verb == Rounds) => "a program has one `rounds`",
         Gauge if params.repeat < LEAST_GAUGED_ROUNDS || earlier.iter().all(|it| it.verb != Rounds) => {
             "it belongs after `rounds`, with a repeat of 64 or more"
@@ -78,7 +79,12 @@ fn objection(api: Api, params: &Params, step: &Step, earlier: &[Step]) -> Option
 /// The program, and for each of its steps the written one that it is.
 fn assemble(api: Api, params: &Params, steps: &[Step]) -> (Program, Vec<Option<usize>>) {
     let frame = Program { rounds: params.repeat, ..Program::on_world(api, params.spread()) };
+    let (steps, exchanges) = match steps {
+        [before @ .., last] if last.verb == Verb::End => (before, false),
+        _ => (steps, true),
+    };
     let mut assembly = Assembly {
+        exchanges,
         walks: (0..frame.world).map(|rank| Walk::new(&frame, rank)).collect(),
         steps: Vec::new(),
         origins: Vec::new(),
@@ -95,9 +101,10 @@ fn assemble(api: Api, params: &Params, steps: &[Step]) -> (Program, Vec<Option<u
     let (opening, outer) = (std::mem::take(&mut assembly.steps), assembly.holdings());
     written(&mut assembly, first..steps.len());
     let has_messages = steps.iter().any(|step| step.verb.is_message());
-    assembly.close(api, &outer, has_messages);
+    // No receive may take a message of the next round, or of the closing exchange.
+    assembly.close(api, &outer, has_messages && (exchanges || frame.rounds > 1));
     let body = std::mem::take(&mut assembly.steps);
-    assembly.close(api, &Holdings::default(), true);
+    assembly.close(api, &Holdings::default(), exchanges);
     let Assembly { steps: closing, origins, .. } = assembly;
     (Program { opening, body, closing, ..frame }, origins)
 }
@@ -110,6 +117,7 @@ struct Holdings {
 }
 
 struct Assembly<'p> {
+    exchanges: bool,
     walks: Vec<Walk<'p>>,
     steps: Vec<Step>,
     origins: Vec<Option<usize>>,
@@ -158,10 +166,11 @@ impl Assembly<'_> {
             self.add(Step { request: same[0].0, on, ..Step::new(Verb::Release) }, None);
         }
         let teams = Vec::from_iter(held.teams.difference(&outer.teams).copied().filter(|&it| it != TeamName::Alone));
-        if meets || !teams.is_empty() {
+        let checked = if self.exchanges { &teams[..] } else { &[] };
+        if meets || !checked.is_empty() {
             self.add(Step::new(Verb::Meet), None);
         }
-        teams.iter().for_each(|&team| self.exchange(api, team));
+        checked.iter().for_each(|&team| self.exchange(api, team));
         if api == Api::Ucc && teams.iter().any(|&it| it != TeamName::World) {
             // A rank must not destroy a team on which another still waits for it.
             self.add(Step::new(Verb::Meet), None);
@@ -200,6 +209,22 @@ impl Assembly<'_> {
         let on = self.ranks_where(|_, walk| walk.teams().any(|it| it.0 == name));
         self.add(Step { team: name, on, params, ..Step::new(Verb::Collective) }, None);
     }
+}
+
+/// For each team its collective, and then for each its messages, as steps that one can write.
+pub(super) fn parts_of_closing_exchange(api: Api, params: &Params, steps: &[Step]) -> Vec<Vec<Step>> {
+    let (program, origins) = assemble(api, params, steps);
+    let added = program.steps().zip(origins).filter(|(step, origin)| origin.is_none() && step.verb.moves_data());
+    let (mut collectives, mut messages) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for (step, _) in added {
+        let written = Step { request: 0, tag: 0, on: Set::ALL, ..step.clone() };
+        if step.verb.is_message() {
+            messages.entry(step.team).or_default().push(written)
+        } else {
+            collectives.push(vec![written])
+        }
+    }
+    collectives.into_iter().chain(messages.into_values()).collect()
 }
 
 impl Program {
