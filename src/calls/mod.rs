@@ -134,6 +134,13 @@ pub struct Script {
     pub parting: Vec<Passage>,
 }
 
+impl Script {
+    /// Those of its steps, without what lies within a loop.
+    pub fn acts(&self) -> impl Iterator<Item = &Act> {
+        [&self.opening, &self.body, &self.closing, &self.parting].into_iter().flatten().flatten()
+    }
+}
+
 impl Turns {
     pub fn at(&self, round: u32) -> (u32, bool) {
         self.late[round as usize % self.late.len()]

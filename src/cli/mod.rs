@@ -60,8 +60,8 @@ enum Command {
     },
     /// Find the smallest case that fails in the same way
     Shrink(shrink::Args),
-    /// Print a case as a standalone C program
-    Repro(shrink::Args),
+    /// Print a case as a standalone C program, or as a bug report
+    Repro(repro::Args),
     /// Run a program on the first of several hosts, node1 and so on, that are made on this machine
     Nodes {
         #[arg(long, hide = true)]

@@ -29,6 +29,12 @@ impl Args {
         Suites::load(&self.suites)?.case(&self.case)
     }
 
+    /// Those that name the same stack, suites and jobs again, each with a space before it.
+    pub fn flags(&self) -> String {
+        let suites: String = self.suites.iter().map(|path| format!(" --suite {}", quoted(path))).collect();
+        [self.stack.spelt(), suites, self.jobs.spelt()].concat()
+    }
+
     /// The stack, once it is known to load.
     pub async fn examine(&self, case: &Case) -> Result<(Site, Findings)> {
         let site = self.jobs.site(self.stack.resolve()?)?;
@@ -44,8 +50,7 @@ pub async fn shrink(args: Args) -> Result<u8> {
     let case = args.case()?;
     let (site, findings) = args.examine(&case).await?;
     let shrunk = runner::shrink(&site, &findings, case).await?;
-    let suites: String = args.suites.iter().map(|path| format!(" --suite {}", quoted(path))).collect();
-    let (smallest, flags) = (&shrunk.smallest, [args.stack.spelt(), suites, args.jobs.spelt()].concat());
+    let (smallest, flags) = (&shrunk.smallest, args.flags());
     let message = printable(&shrunk.failure.to_string()).replace('\n', "\n  ");
     let nearest = shrunk
         .nearest_pass

@@ -17,7 +17,7 @@ mod topology;
 
 pub use arguments::Direction;
 pub use image::{GUARD, Image};
-pub use inputs::{Reduction, user_operation};
+pub use inputs::{Reduction, combine, user_operation};
 pub use pattern::{Pattern, Tiles};
 pub use plan::{Block, Content, Plan, Region, Role, Source};
 pub use scalar::{Scalar, show};

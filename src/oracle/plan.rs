@@ -1,7 +1,5 @@
 //! One description of a collective for one rank: its arguments, and its buffers before and after.
 
-use std::ops::Range;
-
 use super::shape::Shape;
 use super::topology::Geometry;
 use crate::case::{Api, Collective, Element, Flat, Flow, Layout, Params};
@@ -19,17 +17,6 @@ pub enum Content {
     Stream { source: Source, first: u64 },
     /// The specification allows anything here.
     Unspecified,
-}
-
-impl Content {
-    /// The ranks whose data is reduced into this content, and the index at which it starts.
-    pub fn contributors(self) -> Option<(Range<u32>, u64)> {
-        match self {
-            Content::Stream { source: Source::Rank(rank), first } => Some((rank..rank + 1, first)),
-            Content::Stream { source: Source::Reduced(from, to), first } => Some((from..to, first)),
-            Content::Unspecified => None,
-        }
-    }
 }
 
 /// In elements of the side's shape.

@@ -154,3 +154,14 @@ proptest! {
         prop_assert_eq!(compose(compose(a, b), c), compose(a, compose(b, c)));
     }
 }
+
+impl Content {
+    /// The ranks whose data is reduced into this content, and the index at which it starts.
+    fn contributors(self) -> Option<(std::ops::Range<u32>, u64)> {
+        match self {
+            Content::Stream { source: Source::Rank(rank), first } => Some((rank..rank + 1, first)),
+            Content::Stream { source: Source::Reduced(from, to), first } => Some((from..to, first)),
+            Content::Unspecified => None,
+        }
+    }
+}

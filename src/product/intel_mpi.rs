@@ -11,6 +11,8 @@ pub const INTEL_MPI: Product = Product {
     name: "intelmpi",
     calls_itself: &["intel_mpi_library"],
     mark: "Intel(R) MPI Library",
+    build_teller: None,
+    compiler_variable: Some("I_MPI_CC"),
     variable_prefixes: &["I_MPI_"],
     settings,
     on_made_nodes: &[

@@ -42,6 +42,10 @@ pub struct Product {
     pub mark: &'static str,
     /// Text that is in its file only if its assertions were compiled in.
     pub assertion: Option<&'static str>,
+    /// The program beside it that tells how it was built, its argument, and how the telling lines start.
+    pub build_teller: Option<(&'static str, &'static str, &'static [&'static str])>,
+    /// The variable that overrides the compiler behind its `mpicc`, which may be one of the packager's own.
+    pub compiler_variable: Option<&'static str>,
     /// Its own shared libraries, of which a process must map no two copies.
     pub libraries: &'static [&'static str],
     /// Relative to the library's folder.
@@ -97,6 +101,8 @@ const PLAIN: Product = Product {
     calls_itself: &[],
     mark: "",
     assertion: None,
+    build_teller: None,
+    compiler_variable: None,
     libraries: &[],
     plugin_folders: &[],
     plugin_prefixes: &[],

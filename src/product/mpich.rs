@@ -10,6 +10,8 @@ pub const MPICH: Product = Product {
     name: "mpich",
     calls_itself: &["mpich"],
     mark: "MPICH Version",
+    build_teller: Some(("mpichversion", "--configure", &["MPICH configure:", "MVAPICH configure:"])),
+    compiler_variable: Some("MPICH_CC"),
     libraries: &["libmpi", "libmpich", "libmpi_abi"],
     variable_prefixes: &["MPIR_CVAR_", "MPICH_", "FI_"],
     settings,

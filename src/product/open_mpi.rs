@@ -11,6 +11,8 @@ pub const OPEN_MPI: Product = Product {
     name: "openmpi",
     calls_itself: &["open_mpi"],
     mark: "ompi_mpi_comm_world",
+    build_teller: Some(("ompi_info", "--parsable", &["config:cli:", "compiler:c:command:", "option:debug:"])),
+    compiler_variable: Some("OMPI_CC"),
     libraries: &["libmpi", "libmpi_abi", "libopen_mpi", "libopen-pal", "libopen-rte"],
     plugin_folders: &["openmpi", "openmpi3", "openmpi/lib/openmpi", "openmpi/lib/openmpi3"],
     plugin_prefixes: &["mca_"],

@@ -11,6 +11,7 @@ pub const UCC: Product = Product {
     name: "ucc",
     api: Api::Ucc,
     assertion: Some("task->super.status == UCC_OPERATION_INITIALIZED"),
+    build_teller: Some(("ucc_info", "-v", &["# UCC version", "# Configured"])),
     libraries: &["libucc"],
     plugin_folders: &["ucc"],
     plugin_prefixes: &["libucc_"],

@@ -12,6 +12,7 @@ pub const UCX: Product = Product {
     name: "ucx",
     api: Api::Ucp,
     assertion: Some("worker->inprogress++ == 0"),
+    build_teller: Some(("ucx_info", "-v", &["# Git", "# UCT version", "# Configured", "# configured"])),
     libraries: &["libucm", "libucs", "libuct", "libucp"],
     plugin_folders: &["ucx"],
     plugin_prefixes: &["libuct_", "libucm_", "libucs_", "libucp_"],

@@ -1,30 +1,58 @@
-//! Writes a case as a standalone C program, which computes its expected values itself.
+//! Writes a case as a short standalone C program, and as a bug report.
 
-mod data;
+mod buffers;
+mod focus;
+mod header;
+mod report;
 mod series;
+mod spans;
 mod statements;
 mod teams;
+#[cfg(test)]
+mod tests;
 mod text;
+mod ucc_calls;
 mod ucp;
+mod values;
+mod variables;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use crate::case::{Api, Case, Kind, Settings, Spread};
-use crate::template::render;
+pub use report::{Build, Report};
 
-const SHARED: [(&str, &str); 7] = [
-    ("common.c", include_str!("templates/common.c")),
-    ("data.c", include_str!("templates/data.c")),
-    ("checks.c", include_str!("templates/checks.c")),
-    ("launch.c", include_str!("templates/launch.c")),
-    ("ucp_requests.c", include_str!("templates/ucp_requests.c")),
-    ("ucp_messages.c", include_str!("templates/ucp_messages.c")),
-    ("ucp_memory.c", include_str!("templates/ucp_memory.c")),
+use crate::case::{Api, Case, Kind, Settings, Spread, Version};
+use crate::evidence::{Failure, Skip};
+use crate::product::Product;
+use crate::template::render;
+use focus::Focus;
+use text::{block, indented, lay_out};
+
+/// A longer program keeps only the checks that failed. With a few words of the reporter's it then has 60 lines.
+const ROOM: usize = 57;
+
+/// Each with what shows that a program needs it.
+const INCLUDES: [(&str, &[&str]); 13] = [
+    ("complex.h", &["creall(", "CMPLX("]),
+    ("fcntl.h", &["fcntl("]),
+    ("malloc.h", &["mallinfo2("]),
+    ("math.h", &["INFINITY"]),
+    ("mpi.h", &["MPI_Init"]),
+    ("pthread.h", &["pthread_"]),
+    ("sched.h", &["sched_yield("]),
+    ("stdint.h", &["8_t", "16_t", "32_t", "64_t"]),
+    ("stdio.h", &["fprintf(", "fopen("]),
+    ("stdlib.h", &["malloc(", "setenv("]),
+    ("string.h", &["memset(", "memcpy(", "memcmp("]),
+    ("sys/mman.h", &["mmap("]),
+    ("time.h", &["clock_gettime("]),
 ];
 
 /// What the program's header tells of the stack.
 pub struct Origin {
+    pub product: &'static Product,
+    pub version: Version,
+    /// Those of all libraries, in words.
     pub versions: String,
     /// Where the library is installed, with `include` and `lib` below.
     pub prefix: String,
@@ -38,6 +66,8 @@ pub struct Origin {
     pub forced: Settings,
     /// Those of the user and of collcheck, which go on the command line.
     pub ambient: Settings,
+    /// Why collcheck did not run the case to its end.
+    pub skip: Option<Skip>,
     pub seed: u64,
     pub timeout_seconds: u64,
 }
@@ -53,37 +83,63 @@ pub fn check(case: &Case) -> Result<()> {
     Ok(())
 }
 
-pub fn program(case: &Case, origin: &Origin) -> Result<String> {
-    let (template, mut context) = match case.api() {
-        Api::Mpi => (("mpi.c", include_str!("templates/mpi.c")), teams::describe(case, origin.seed)?),
-        Api::Ucc => (("ucc.c", include_str!("templates/ucc.c")), teams::describe(case, origin.seed)?),
-        Api::Ucp => (("ucp.c", include_str!("templates/ucp.c")), ucp::describe(case)?),
+/// `failure` is what collcheck saw when it ran the case.
+pub fn program(case: &Case, origin: &Origin, failure: Option<&Failure>) -> Result<String> {
+    let written = |is_narrow| {
+        let code = code(case, origin, Focus { failure, is_narrow })?;
+        anyhow::Ok((header::header(case, origin, failure, &code), code))
     };
-    let word = |text: &str| comment(&shlex::try_quote(text).unwrap_or_default());
-    let ambient: Vec<_> =
-        origin.ambient.iter().map(|(name, value)| format!("{}={}", comment(name), word(value))).collect();
-    let common = json!({
-        "name": case.to_string(),
-        "versions": comment(&origin.versions),
-        "prefix": word(&origin.prefix),
-        "mpicc": word(&origin.mpicc),
-        "mpiexec": word(&origin.mpiexec),
-        "nodes": origin.spread.nodes,
-        "hosts": origin.hosts,
-        "node_of_each_rank": list(origin.spread.node_of_each_rank()),
-        "placing": origin.placing.join(" "),
-        "ambient": ambient,
-        "forced": origin.forced.iter().map(|(name, value)| [name, value].map(|it| string_literal(it))).collect::<Vec<_>>(),
-        "timeout": origin.timeout_seconds,
-        "p": case.params,
-    });
-    common.as_object().into_iter().flatten().for_each(|(name, value)| context[name] = value.clone());
-    render(&[&[template][..], &SHARED].concat(), context)
+    let (mut header, mut code) = written(false)?;
+    if failure.is_some() && header.lines().count() + code.lines().count() > ROOM {
+        (header, code) = written(true)?;
+    }
+    Ok(header + &set_up(case.api()) + &code)
 }
 
-/// Text that cannot end a comment, open another or continue on the next line.
-fn comment(text: &str) -> String {
-    text.replace(char::is_control, " ").replace("*/", "*''/").replace("/*", "/''*").replace("??", "?''?")
+/// The same in every program of an API, and only what starts its ranks and its library.
+fn set_up(api: Api) -> String {
+    let own = match api {
+        Api::Mpi => return String::new(),
+        Api::Ucc => include_str!("setup/ucc.h"),
+        Api::Ucp => include_str!("setup/ucx.h"),
+    };
+    let whole = own.replace("#include \"ranks.h\"\n", include_str!("setup/ranks.h"));
+    format!("/* ---- The set-up, which is the same for every case. ---- */\n{whole}/* ---- The case. ---- */\n")
+}
+
+fn code(case: &Case, origin: &Origin, focus: Focus) -> Result<String> {
+    let (template, mut context) = match case.api() {
+        Api::Mpi => (include_str!("templates/mpi.c"), teams::describe(case, origin, focus)?),
+        Api::Ucc => (include_str!("templates/ucc.c"), teams::describe(case, origin, focus)?),
+        Api::Ucp => (include_str!("templates/ucp.c"), ucp::describe(case, origin, focus)?),
+    };
+    let part = |name: &str| context[name].as_str().unwrap_or_default().to_owned();
+    let (main, code) = (lay_out(&indented(&part("main"))), ["main", "functions", "data"].map(part).concat());
+    let settings = origin
+        .forced
+        .iter()
+        .map(|(name, value)| format!("setenv({}, {}, 1);\n", string_literal(name), string_literal(value)));
+    (context["main"], context["code"], context["p"]) = (main.into(), code.into(), json!(case.params));
+    context["settings"] = indented(&String::from_iter(settings)).into();
+    let text = render(&[("program.c", template), ("helpers.c", include_str!("templates/helpers.c"))], context)?;
+    let text = text.trim_start().replace("\n\n\n", "\n\n");
+    let is_needed = |it: &&(&str, &[&str])| it.1.iter().any(|sign| text.contains(sign));
+    let names = INCLUDES.iter().filter(is_needed).map(|it| it.0).chain(["unistd.h"]);
+    let given = set_up(case.api());
+    let includes = String::from_iter(names.map(|it| format!("#include <{it}>\n")).filter(|it| !given.contains(it)));
+    Ok(if includes.is_empty() { text } else { format!("{includes}\n{text}") })
+}
+
+fn in_rounds(body: &str, rounds: u32, timeout: u64) -> String {
+    if rounds > 1 && !body.is_empty() {
+        block(&format!("for (int round = 0; round < {rounds}; round++, alarm({timeout}))"), body) + "\n"
+    } else {
+        body.into()
+    }
+}
+
+fn upper(word: impl ToString) -> String {
+    word.to_string().to_uppercase()
 }
 
 fn string_literal(text: &str) -> String {
@@ -95,20 +151,4 @@ fn string_literal(text: &str) -> String {
         }
     };
     format!("\"{}\"", text.bytes().map(spell).collect::<String>())
-}
-
-fn list(items: impl IntoIterator<Item: ToString>) -> String {
-    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-    format!("{{{}}}", if items.is_empty() { "0".into() } else { items.join(", ") })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_stays_text() {
-        assert_eq!(comment("a*/b/*c\nd"), "a*''/b/''*c d");
-        assert_eq!(string_literal("a\"b\\\n"), r#""a\042b\134\012""#);
-    }
 }

@@ -1,56 +1,42 @@
 //! Writes statements whose numbers grow evenly as one loop.
 
-use super::text::{HOLE, Text};
+use super::text::{Statement, linear};
 
-/// A statement with a hole for each of its numbers. `#` stands for one in its text.
-pub struct Line(pub String, pub Vec<u64>);
+/// The statements of one deed.
+pub type Group = Vec<Statement>;
 
-impl Line {
-    pub fn new(text: &str, numbers: &[u64]) -> Self {
-        Line(text.replace('#', &HOLE.to_string()), numbers.into())
-    }
-
-    pub fn add(&mut self, text: &str, numbers: &[u64]) {
-        self.0 += &Line::new(text, &[]).0;
-        self.1.extend(numbers);
-    }
-
-    /// What its numbers have grown by in `next`, if that is the same statement.
-    fn growth(&self, next: &Line) -> Option<Vec<u64>> {
-        (self.0 == next.0).then(|| self.1.iter().zip(&next.1).map(|(a, b)| b.checked_sub(*a)).collect())?
-    }
-
-    fn filled(&self, growth: &[u64]) -> String {
-        let number = |hole: usize| {
-            let first =
-                if self.1[hole] > u32::MAX.into() { format!("{:#x}", self.1[hole]) } else { self.1[hole].to_string() };
-            match growth.get(hole).copied().unwrap_or(0) {
-                0 => first,
-                1 => format!("{first} + i"),
-                step => format!("{first} + {step} * i"),
-            }
-        };
-        self.0
-            .split(HOLE)
-            .enumerate()
-            .map(|(at, part)| at.checked_sub(1).map(number).unwrap_or_default() + part)
-            .collect()
-    }
+fn number(text: &str) -> Option<i128> {
+    text.strip_prefix("0x").map_or(text.parse().ok(), |digits| i128::from_str_radix(digits, 16).ok())
 }
 
-pub fn looped(mut lines: &[Line]) -> Text {
-    let mut outline = String::new();
-    while let Some(first) = lines.first() {
-        let growth = lines.get(1).and_then(|next| first.growth(next));
-        let length = 1 + lines.windows(2).take_while(|it| growth.is_some() && it[0].growth(&it[1]) == growth).count();
-        let length = if length > 2 { length } else { 1 };
-        outline += &match growth.filter(|_| length > 1) {
-            Some(growth) => format!("for (size_t i = 0; i < {length}; i++)\n    {};\n", first.filled(&growth)),
-            None => first.filled(&[]) + ";\n",
+/// What each value has grown by in `next`, if that is the same but for its numbers.
+fn growth(group: &Group, next: &Group) -> Option<Vec<i128>> {
+    group.iter().map(|it| &it.outline).eq(next.iter().map(|it| &it.outline)).then_some(())?;
+    let pairs = group.iter().flat_map(|it| &it.values).zip(next.iter().flat_map(|it| &it.values));
+    pairs
+        .map(|(a, b)| if a == b { Some(0) } else { Some(number(b)? - number(a)?).filter(|it| it.abs() < 1 << 40) })
+        .collect()
+}
+
+pub fn looped(groups: impl IntoIterator<Item = Group>) -> Vec<Statement> {
+    let groups = Vec::from_iter(groups.into_iter().filter(|it| !it.is_empty()));
+    let (mut rest, mut all) = (&groups[..], Vec::new());
+    while let Some(first) = rest.first() {
+        let steps = rest.get(1).and_then(|next| growth(first, next));
+        let length = 1 + rest.windows(2).take_while(|it| steps.is_some() && growth(&it[0], &it[1]) == steps).count();
+        let Some(steps) = steps.filter(|_| length > 2) else {
+            all.extend(first.iter().cloned());
+            rest = &rest[1..];
+            continue;
         };
-        lines = &lines[length..];
+        let mut body = first.clone();
+        for (value, step) in body.iter_mut().flat_map(|it| &mut it.values).zip(steps).filter(|it| it.1 != 0) {
+            *value = if value == "0" { linear(0, step, "i") } else { linear(1, step, "i").replacen('1', value, 1) };
+        }
+        all.push(Statement::new("for (size_t i = 0; i < $; i++)", [length]).around(body));
+        rest = &rest[length..];
     }
-    Text { outline, values: Vec::new() }
+    all
 }
 
 #[cfg(test)]
@@ -59,10 +45,8 @@ mod tests {
 
     #[test]
     fn three_statements_in_step_become_a_loop() {
-        let lines = [[0, 9, 5], [1, 9, 9], [2, 9, 13], [3, 9, 1]].map(|it| Line::new("f(#, #, #)", &it));
-        assert_eq!(
-            looped(&lines).outline,
-            "for (size_t i = 0; i < 3; i++)\n    f(0 + i, 9, 5 + 4 * i);\nf(3, 9, 1);\n"
-        );
+        let groups = [[0, 9, 5], [1, 9, 9], [2, 9, 13], [3, 9, 1]].map(|it| vec![Statement::new("f($, $, $);", it)]);
+        let texts = Vec::from_iter(looped(groups).iter().map(Statement::text));
+        assert_eq!(texts, ["for (size_t i = 0; i < 3; i++)\n    f(i, 9, 5 + 4 * i);", "f(3, 9, 1);"]);
     }
 }

@@ -24,7 +24,7 @@ pub use budget::BigCountSettings;
 pub use gate::{Findings, Wishes};
 pub use nodes::{act_as_ssh, host_name, run_on_nodes};
 pub use run::{Policy, Run};
-pub use shrink::shrink;
+pub use shrink::{run_alone, shrink};
 pub use site::{Options, Site};
 pub use slurm::hosts_of_the_allocation;
 pub use venue::{Cluster, Launcher};

@@ -1,6 +1,7 @@
 //! Finds the libraries under test and reads what their files tell. Nothing here loads one. The main type is [`Stack`].
 
 pub mod audit;
+mod build_flags;
 pub mod companions;
 pub mod compat;
 mod discover;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+pub use build_flags::build_flags;
 pub use locate::Locations;
 
 use crate::case::Api;

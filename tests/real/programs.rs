@@ -74,7 +74,10 @@ fn the_c_program_makes_the_same_calls_as_the_worker() {
         finish(on("reference", &["--case", name]).arg("--mpi").arg(&library)).expect(0, &["1 passed"]);
         let traces = || Vec::from_iter((0..world).map(|rank| take_trace(folder.path(), rank)));
         let of_worker = traces();
-        std::fs::write(&source, finish(&mut on("reference", &["repro", name])).text + &tracer).unwrap();
+        // The ranks of a C program meet on communicators of their own, and collcheck's without the library.
+        let untraced = |line: &str| if line.contains("aside") && !line.starts_with("static") { line.replace("MPI_Barrier(", "PMPI_Barrier(").replace("MPI_Comm_", "PMPI_Comm_") } else { line.into() } + "\n";
+        let program = finish(&mut on("reference", &["repro", name])).text;
+        std::fs::write(&source, String::from_iter(program.lines().map(untraced)) + &tracer).unwrap();
         assert_eq!(execute(&source, "reference", ""), Ending::Passed, "{name}");
         // The worker goes on to free the teams that it keeps for later cases.
         let without_kept =

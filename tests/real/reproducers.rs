@@ -24,19 +24,14 @@ impl Ending {
         matches!(self, Ending::Failed | Ending::Hung)
     }
 
-    fn read(log: &str, processes: usize) -> Self {
-        let arrival = |line: &str| line.strip_suffix(" has reached the call")?.rsplit(' ').next()?.parse().ok();
-        let arrivals: Vec<usize> = log.lines().filter_map(arrival).collect();
-        if log.matches("process passed").count() == processes {
-            Ending::Passed
-        } else if arrivals.is_empty() || log.contains("time-out before the call") {
-            Ending::NotReached
-        } else if !log.contains("hang in or after the call") {
-            Ending::Failed
-        } else if arrivals.len() == arrivals[0] {
-            Ending::Hung
-        } else {
-            Ending::NotReached
+    /// `fixtures/programs/reached.c` tells how far each rank came.
+    fn read(log: &str, processes: usize, ranks: usize) -> Self {
+        let arrivals = log.matches("has reached the call").count();
+        match log.contains("hang in or after the call") {
+            _ if log.matches("process passed").count() == processes => Ending::Passed,
+            false if arrivals > 0 => Ending::Failed,
+            true if arrivals == ranks => Ending::Hung,
+            _ => Ending::NotReached,
         }
     }
 }
@@ -53,17 +48,34 @@ pub fn needs_certain_hardware(text: &str) -> bool {
 
 /// Builds and runs a program as its header says, and with `settings` of the form `A=b C=d`.
 pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
+    execute_with(source, &[], release, settings)
+}
+
+/// `more` are further sources of the program.
+pub fn execute_with(source: &Path, more: &[&str], release: &str, settings: &str) -> Ending {
     let (text, prefix, folder) =
         (std::fs::read_to_string(source).unwrap(), stack(release), tempfile::tempdir().unwrap());
     let (program, log, is_mpi) = (folder.path().join("repro"), folder.path().join("log"), text.contains("<mpi.h>"));
     let mut compiler = bounded("cc");
-    compiler.args(["-O1", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&program).arg(source);
+    compiler
+        .args(["-O1", "-Wall", "-Wextra", "-Wno-unused-parameter", "-Werror", "-pthread", "-Wl,--wrap=alarm", "-o"])
+        .arg(&program)
+        .arg(source);
+    compiler.args(["fixtures/programs/reached.c"].iter().chain(more).map(|it| in_project(it)));
+    if release.starts_with("openmpi-4") {
+        // A program that was written for a later release has MPI 4's names for the persistent collectives.
+        let calls = text.split(|it: char| !it.is_alphanumeric() && it != '_').filter_map(|it| it.strip_prefix("MPI_"));
+        let renamed = calls.filter(|it| it.ends_with("_init") && !it.ends_with("end_init") && *it != "Recv_init");
+        compiler
+            .args(["-include", "mpi.h", "-include", "mpi-ext.h"])
+            .args(renamed.map(|it| format!("-DMPI_{it}=MPIX_{it}")));
+    }
     compiler.args([format!("-isystem{prefix}/include"), format!("-L{prefix}/lib"), format!("-Wl,-rpath,{prefix}/lib")]);
     // Open MPI 6 keeps its handles in a library that libmpi needs.
     compiler.arg("-Wl,--copy-dt-needed-entries");
     let libraries: &[_] = match () {
         _ if is_mpi => &["-lmpi"],
-        _ if text.contains("<ucp/api/ucp.h>") => &["-lucp", "-lucs", "-pthread"],
+        _ if text.contains("open_worker(") => &["-lucp", "-lucs"],
         _ => &["-lucc"],
     };
     let built = finish(compiler.args(libraries).arg("-lm"));
@@ -73,17 +85,15 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
     }
 
     let (start, hosts) = text.lines().find_map(|line| line.strip_prefix(" *   ")?.split_once("./repro")).unwrap();
-    let words: Vec<_> = start.split_whitespace().skip_while(|word| *word != "-n").collect();
+    let words: Vec<_> = start.split_whitespace().skip_while(|word| !["-n", "env"].contains(word)).collect();
     let (launcher_flags, wrapper) = words.split_at(words.iter().position(|word| *word == "env").unwrap_or(words.len()));
     let mut command = match start.strip_prefix("collcheck nodes ") {
         Some(rest) => as_ordinary_user(&["nodes", rest.split(' ').next().unwrap(), "env"]),
         None => bounded("env"),
     };
-    if is_mpi {
-        // Open MPI's launcher now and then outlives ranks that failed. Their own alarms end them well before this.
-        let limit = if cfg!(feature = "slow") { "200" } else { "60" };
-        command.args(["timeout", "--kill-after=5", limit, &format!("{prefix}/bin/mpiexec")]);
-    }
+    // A job that never starts has no alarm, and Open MPI's launcher now and then outlives ranks that failed.
+    command.args(["timeout", "--kill-after=5", if cfg!(feature = "slow") { "400" } else { "60" }]);
+    command.args(is_mpi.then(|| format!("{prefix}/bin/mpiexec")));
     // MPICH's can lose its ranks' output, and even exit 0 after they failed, so each process reports to a file.
     command.args(launcher_flags).args(["sh", "-c", r#"env "$@" 2>>log && echo process passed >>log"#, "sh"]);
     command.args(wrapper).arg(program).args(hosts.split_whitespace()).current_dir(&folder).env("TMPDIR", folder.path());
@@ -93,9 +103,16 @@ pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
         command.envs([("I_MPI_PIN", "off"), ("PSM3_NIC", "lo")]);
     }
     let exported = text.lines().filter_map(|line| line.strip_prefix(" *   export ")).chain([settings]);
-    finish(command.envs(exported.flat_map(str::split_whitespace).filter_map(|it| it.split_once('='))));
+    let exported = exported.flat_map(str::split_whitespace).filter_map(|it| it.split_once('='));
+    finish(command.envs(exported.map(|(name, value)| (name, value.replace("$STACK", &prefix)))));
     let processes = launcher_flags.get(1).map_or(1, |count| count.parse().unwrap());
-    Ending::read(&String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default()), processes)
+    let own_ranks =
+        text.split_once("    start_ranks(").map(|(_, rest)| rest.split(',').next().unwrap().parse().unwrap());
+    Ending::read(
+        &String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default()),
+        processes,
+        own_ranks.unwrap_or(processes),
+    )
 }
 
 #[test]
@@ -125,7 +142,8 @@ fn the_reproducer_of_each_known_defect_fails() {
 fn only_a_failure_that_comes_after_start_up_counts() {
     let name = "test_mpi_bcast.basic/ranks=2";
     let sound = finish(&mut on("mpich-5.0.2", &["repro", "--timeout=1", name])).expect(0, &[]).text.clone();
-    let (start_up, call) = ("    check_arithmetic(), run()", "    OK(MPI_Bcast(");
+    let sound = format!("#include <signal.h>\n{sound}");
+    let (start_up, call) = ("    alarm(", "    MPI_Bcast(");
     let faults = [
         (start_up, "", Ending::Passed),
         (start_up, "raise(SIGALRM);", Ending::NotReached),
@@ -202,4 +220,100 @@ fn shrink_finds_the_smallest_case_and_its_passing_neighbour() {
     let smallest = "smallest failing case: test_allgatherv.basic/ranks=1/type=int32/count=1/layout=gaps\n";
     finish(&mut on("reference", &["shrink", large]))
         .expect(0, &[smallest, "nearest passing case: test_allgatherv.basic/ranks=1/"]);
+}
+
+/// The lines of a program without its set-up.
+fn own_lines(program: &str) -> usize {
+    let set_up = program.find("/* ---- The set-up").zip(program.find("/* ---- The case"));
+    program.lines().count() - set_up.map_or(0, |(start, end)| program[start..end].lines().count())
+}
+
+#[test]
+fn the_commands_of_a_header_work_as_printed() {
+    let all = [
+        ("reference", "test_mpi_gather.basic/ranks=2/count=1"),
+        ("mpich-5.0.2", "test_mpi_allreduce.basic/ranks=2/type=float64_complex/op=prod/count=3"),
+        ("reference", "test_gather.basic/ranks=2/count=1"),
+        ("reference", "test_ucp_program.mine/ranks=2/steps=send.recv"),
+        ("intelmpi-2021.17.0", "test_mpi_gather.basic/ranks=2/count=1"),
+        ("mvapich-4.1", "test_mpi_gather.basic/ranks=2/count=1"),
+        ("openmpi-4.1.6", "test_mpi_bcast.basic/ranks=2/form=persistent/count=1"),
+    ];
+    for (release, case) in &all[..if cfg!(feature = "slow") { all.len() } else { 4 }] {
+        let (program, folder) = (finish(&mut on(release, &["repro", case])).text, tempfile::tempdir().unwrap());
+        assert!(own_lines(&program) <= 60 && program.contains("saw no failure"), "{program}");
+        std::fs::write(folder.path().join("repro.c"), &program).unwrap();
+        let head = program.lines().take_while(|it| *it != " */");
+        let script = String::from_iter(head.filter_map(|it| Some(format!("{}\n", it.strip_prefix(" *   ")?))));
+        finish(bounded("sh").args(["-exc", &script]).current_dir(&folder)).expect(0, &["./repro"]);
+    }
+}
+
+#[test]
+fn a_report_has_all_that_a_maintainer_asks_for() {
+    let large = "test_allgatherv.basic/ranks=1/type=float64/count=100/layout=gaps";
+    let phrases = [
+        "# ucc 1.8.0: wrong result in `test_allgatherv.basic/ranks=1/type=int32/count=1/layout=gaps`",
+        "wrong result on rank 0: element 2",
+        "The nearest case that passes is `test_allgatherv.basic/ranks=1/",
+        "ucx 1.22.0",
+        "Configured with: --disable-logging",
+        "assertions are compiled out",
+        "UCX_NET_DEVICES=lo",
+    ];
+    let report = finish(&mut on("reference", &["repro", "--report", large])).expect(0, &phrases).text.clone();
+    let (program, source) =
+        (report.split("```c\n").nth(1).unwrap(), tempfile::Builder::new().suffix(".c").tempfile().unwrap());
+    std::fs::write(&source, program.split("```").next().unwrap()).unwrap();
+    assert_eq!(execute(source.path(), "reference", ""), Ending::Failed);
+    finish(&mut on("reference", &["repro", "--report", "test_bcast.basic"]))
+        .expect(2, &["nothing to report", "passes"]);
+}
+
+/// A program keeps only some checks, and those must include the one that failed.
+fn programs_show_injected_faults(api: &'static str) {
+    let (faulty, exchange) = (Faulty::build(api), "allgatherv.basic/ranks=2/count=7/layout=gaps");
+    let faults = [
+        ("write_past_end", exchange),
+        ("changed_source", exchange),
+        ("changed_array", exchange),
+        ("flipped_bit", exchange),
+        ("swapped_blocks", exchange),
+        ("clobbered_gap", exchange),
+        ("crash", exchange),
+        ("hang", exchange),
+        ("stale_persistent", "allreduce.basic/form=persistent"),
+        ("wrong_root", "bcast.basic/root=1/count=9"),
+        ("early_barrier", "barrier.basic/ranks=3"),
+        ("32_bits", "allgatherv.basic/count=5/layout=sparse/offset=1Gi+9"),
+        ("read_past_source", "allreduce.basic/count=3/src=page_end"),
+        ("restored_source", "allreduce.basic/count=3/src=read_only"),
+        ("lost_descriptor", "program.leaks/repeat=64/steps=rounds.allreduce.gauge.end"),
+        ("lost_memory", "program.leaks/repeat=64/steps=rounds.allreduce.gauge.end"),
+        ("rounding", "allreduce.basic/count=1"),
+        ("flush_to_zero", "allreduce.basic/type=float64/count=9/data=subnormal"),
+    ];
+    for (fault, case) in &faults[..if cfg!(feature = "slow") { faults.len() } else { 2 }] {
+        let case = format!("{}{case}", if api == "mpi" { "test_mpi_" } else { "test_" });
+        let mut command =
+            on("reference", &["repro", "--timeout=2", &format!("--{api}"), faulty.library.to_str().unwrap(), &case]);
+        let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+        std::fs::write(&source, &finish(command.env("FAULT", fault)).expect(0, &["Seen by collcheck"]).text).unwrap();
+        let with = |fault| {
+            execute_with(source.path(), &[&format!("fixtures/faulty/{api}.c")], "reference", &format!("FAULT={fault}"))
+        };
+        assert!(with(fault).shows_a_defect(), "{fault} in {case}");
+        assert_eq!(with(&"none"), Ending::Passed, "{fault} in {case}");
+    }
+}
+
+#[test]
+fn a_program_for_ucc_shows_the_fault_that_it_was_written_for() {
+    programs_show_injected_faults("ucc");
+}
+
+#[cfg(feature = "slow")]
+#[test]
+fn a_program_for_mpi_shows_the_fault_that_it_was_written_for() {
+    programs_show_injected_faults("mpi");
 }

@@ -1,7 +1,7 @@
 //! Programs of UCX alone: what they catch, and the tools that work on them.
 
 use crate::harness::*;
-use crate::reproducers::{Ending, execute};
+use crate::reproducers::{Ending, execute, execute_with};
 
 fn program(steps: &str) -> String {
     format!("test_ucp_program.mine/ranks=2/transport=posix/steps={steps}")
@@ -54,6 +54,15 @@ fn a_broken_promise_of_ucx_is_caught() {
     run(&mut command("none", &faults.map(|it| it.1))).finished.expect(0, &["12 passed"]);
     for (fault, steps, kind, phrase) in faults {
         run(&mut command(fault, &[steps])).expect_one(kind, &[phrase]);
+        if cfg!(feature = "slow") {
+            let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+            let mut writing = collcheck(&["repro", "--timeout=3", &program(steps), "--ucx"]);
+            std::fs::write(&source, finish(writing.arg(faulty.path()).env("FAULT", fault)).text).unwrap();
+            let with = |fault| {
+                execute_with(source.path(), &["fixtures/faulty/ucp.c"], "ucx-1.12.1", &format!("FAULT={fault}"))
+            };
+            assert!(with(fault).shows_a_defect() && with("none") == Ending::Passed, "{fault}");
+        }
     }
     let leaking = "recv_cancelled";
     run(&mut command("lost_request", &["put", "send.recv_probed", "get", leaking, "add"]))

@@ -1,58 +1,119 @@
-{% extends "common.c" %}
-{% block build %}
- *   cc -O1 repro.c -o repro -I{{ prefix }}/include -L{{ prefix }}/lib -Wl,-rpath,{{ prefix }}/lib -lucp -lucs -pthread
-{% endblock %}
-{% block start %}
- *   export MALLOC_CHECK_=3 LD_PRELOAD=libc_malloc_debug.so.0
- *   {{ "collcheck nodes " ~ nodes ~ " " if nodes > 1 }}./repro{{ " " ~ hosts|join(" ") if nodes > 1 }}
-{% endblock %}
-{% block includes %}
-#include <pthread.h>
-#include <stdarg.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <ucp/api/ucp.h>
-#include <ucs/debug/log_def.h>
-{% endblock %}
-{% block variables %}
-static ucp_context_h context;
-static ucp_worker_h worker;
-static ucp_ep_h ep[WORLD];
-static int world[WORLD];
-{% endblock %}
-{% block library %}
+{% for type, names in [("byte *", ["buffer", "header"]), ("void *", ["request"]), ("ucp_dt_iov_t *", ["iov"]), ("ucp_dt_iov_t ", ["whole"]), ("ucp_mem_h ", ["handle"]), ("uint64_t ", ["operand", "reply"])] %}
+{% for name in names if name ~ "[" in code %}
+static {{ type }}{{ name }}[{{ operations }}];
+{% endfor %}
+{% endfor %}
+{% if "info[" in code or "on_tagged" in code or "on_received" in code %}
+static ucp_tag_recv_info_t info[{{ operations }}];
+{% endif %}
+{% for name, declaration in [("&probed", "ucp_tag_recv_info_t probed"), ("(message = ", "ucp_tag_message_h message"), ("(lent = ", "void *lent"), ("&direct", "void *direct"), ("is_direct", "int is_direct"), ("&param", "ucp_request_param_t param"), ("listener = ", "ucp_listener_h listener")] if name in code %}
+static {{ declaration }};
+{% endfor %}
+{% if "told[" in code %}
 
-{% if "serialized" in used %}
+static struct told { int calls, status; } told[{{ operations }}];
+static void on_done(void *request, ucs_status_t status, void *it)
+{ *(struct told *)it = (struct told){((struct told *)it)->calls + 1, status}; }
+{% endif %}
+{% if "on_received" in code %}
+static void on_received(void *request, ucs_status_t status, size_t length, void *it)
+{
+    info[(struct told *)it - told].length = length, on_done(request, status, it);
+}
+{% endif %}
+{% if "on_tagged" in code %}
+static void on_tagged(void *request, ucs_status_t status, const ucp_tag_recv_info_t *message, void *it)
+{
+    if (status == UCS_OK) info[(struct told *)it - told] = *message;
+    on_done(request, status, it);
+}
+{% endif %}
+{% if "own_request(" in code %}
+
+/* The library's part of a request lies before the pointer that it is given. */
+static void *own_request(void)
+{
+    ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_REQUEST_SIZE};
+    OK(ucp_context_query(context, &attributes));
+    size_t size = (attributes.request_size + 15) / 16 * 16;
+    return memset(malloc(size), 0xed, size) + size;
+}
+
+static ucs_status_t wait_for_own(ucs_status_ptr_t own)
+{
+    while (UCS_PTR_IS_PTR(own) && ucp_request_check_status(own) == UCS_INPROGRESS) progress();
+    return UCS_PTR_IS_PTR(own) ? ucp_request_check_status(own) : UCS_PTR_STATUS(own);
+}
+{% endif %}
+{% if "cut(" in code %}
+
+/* A copy in pieces that lie apart, and that grow or shrink. In a small buffer some are empty. */
+static ucp_dt_iov_t *cut(byte *start, size_t size, size_t count, int grow)
+{
+    ucp_dt_iov_t *pieces = calloc(count, sizeof *pieces);
+    for (size_t i = 0; i < count; start += pieces[i++].length) {
+        size_t step = grow ? i : count - 1 - i;
+        pieces[i].length = size * (step + 1) * (step + 1) / (count * count) - size * step * step / (count * count);
+        pieces[i].buffer = memcpy(blank(pieces[i].length), start, pieces[i].length);
+    }
+    return pieces;
+}
+{% endif %}
+{% if "join(" in code|replace("pthread_join(", "") %}
+
+static ucp_dt_iov_t *join(byte *start, ucp_dt_iov_t *pieces, size_t count)
+{
+    for (size_t i = 0; pieces && i < count; start += pieces[i++].length) {
+        untouched(pieces[i].buffer, pieces[i].length, pieces[i].length);
+        memcpy(start, pieces[i].buffer, pieces[i].length);
+    }
+    return NULL;
+}
+{% endif %}
+{% if "generic()" in code %}
+
+/* A generic datatype whose buffer and state is one ucp_dt_iov_t. */
+static _Atomic int open_states;
+static void *start_unpack(void *unused, void *it, size_t count) { EXPECT(count, 7); open_states++; return it; }
+static void *start_pack(void *unused, const void *it, size_t count) { return start_unpack(unused, (void *)it, count); }
+static size_t size_of(void *it) { return ((ucp_dt_iov_t *)it)->length; }
+static void *at(void *it, size_t offset) { return ((ucp_dt_iov_t *)it)->buffer + offset; }
+static size_t pack(void *it, size_t from, void *to, size_t most)
+{ return most = MIN(most, size_of(it) - from), memcpy(to, at(it, from), most), most; }
+static ucs_status_t unpack(void *it, size_t to, const void *from, size_t n) { return memcpy(at(it, to), from, n), 0; }
+static void finish(void *it) { open_states--; }
+static ucp_generic_dt_ops_t callbacks = {start_pack, start_unpack, size_of, pack, unpack, finish};
+static ucp_datatype_t generic(void) { ucp_datatype_t it; OK(ucp_dt_create_generic(&callbacks, NULL, &it)); return it; }
+{% endif %}
+{% if "arrived[" in code %}
+
+static volatile struct arrival { size_t room, times, length, attributes; void *data, *reply_ep; } arrived[{{ operations }}];
+{% endif %}
+{{ functions -}}
+{% if "in_new_thread" in code %}
+
 /* A serialized worker is handed to a new thread for each turn. */
-static void *turn(void *unused) { return ucp_worker_progress(worker), unused; }
-
-static void progress(void)
+static void *take_turn(void *unused) { return ucp_worker_progress(worker), unused; }
+static unsigned in_new_thread(ucp_worker_h unused)
 {
     pthread_t thread;
-    OK(worker && (pthread_create(&thread, NULL, turn, NULL) || pthread_join(thread, NULL)));
+    EXPECT(pthread_create(&thread, NULL, take_turn, NULL) || pthread_join(thread, NULL), 0);
+    return 1;
 }
-{% else %}
-static void progress(void) { (void)(worker && !ucp_worker_progress(worker) && sched_yield()); }
 {% endif %}
-{% if "multiple" in used %}
+{% if "is_helping" in code %}
 
 /* A second thread makes progress all the while. */
 static pthread_t helper;
 static volatile int is_helping;
-
-static void *help(void *unused)
-{
-    while (is_helping)
-        progress();
-    return unused;
-}
+static void *help(void *unused) { while (is_helping) progress(); return unused; }
 {% endif %}
-{% if "asleep" in used or "signal" in used %}
+{% if "turn = asleep" in code or "check_signal(" in code %}
 
 static int is_armed(void)
 {
     ucs_status_t status = ucp_worker_arm(worker);
-    REQUIRE(status == UCS_OK || status == UCS_ERR_BUSY);
+    EXPECT(status == UCS_OK || status == UCS_ERR_BUSY, 1);
     return status == UCS_OK;
 }
 
@@ -63,209 +124,59 @@ static int has_event(int timeout)
     return poll(&descriptor, 1, timeout);
 }
 {% endif %}
-{% for manner in ["asleep", "blocked"] if "wait_" ~ manner in calls %}
+{% for manner in ["asleep", "blocked"] if "turn = " ~ manner in code %}
 
 /* It sleeps only after a turn without progress, and once its caller has looked at the request again. */
-static void wait_{{ manner }}(void)
+static unsigned {{ manner }}(ucp_worker_h own)
 {
     static int is_idle;
-    if (is_idle)
-        {{ "OK(ucp_worker_wait(worker))" if manner == "blocked" else "(void)(is_armed() && has_event(-1))" }};
-    is_idle = !ucp_worker_progress(worker);
+    if (is_idle{{ ") OK(ucp_worker_wait(own))" if manner == "blocked" else " && is_armed()) has_event(-1)" }};
+    return is_idle = !ucp_worker_progress(own), 1;
 }
 {% endfor %}
-{% if "signal" in used %}
+{% if "check_signal(" in code %}
 
 static void check_signal(void)
 {
-    while (ucp_worker_progress(worker) || !is_armed())
-        ;
+    while (ucp_worker_progress(worker) || !is_armed()) {}
     OK(ucp_worker_signal(worker));
-    REQUIRE(has_event(0));
+    EXPECT(has_event(0), 1);
 }
 {% endif %}
+{% if "contend(" in code %}
 
-{% include "ucp_requests.c" %}
-{% include "ucp_messages.c" %}
-{% include "ucp_memory.c" %}
-
-static inline void wait_for(ucs_status_ptr_t request)
+static uint64_t apply(ucp_atomic_op_t code, int peer, int size, uint64_t value, uint64_t compared)
 {
-    while (UCS_PTR_IS_PTR(request) && ucp_request_check_status(request) == UCS_INPROGRESS)
-        progress();
-    if (UCS_PTR_IS_PTR(request))
-        ucp_request_free(request);
+    uint64_t given = code == UCP_ATOMIC_OP_CSWAP ? compared : value, old = value;
+    OK(wait_for(ucp_atomic_op_nbx(ep[peer], code, &given, 1, windows[peer].address, key[peer], PARAM(.reply_buffer = &old,
+            .datatype = ucp_dt_make_contig(size), .op_attr_mask = UCP_OP_ATTR_FIELD_DATATYPE | UCP_OP_ATTR_FIELD_REPLY_BUFFER))));
+    return size == 4 ? (uint32_t)old : old;
 }
 
-enum { WATCHED = 1, ACCEPTING = 2, REJECTED = 4 };
-static struct { char bytes[4096]; } addresses[WORLD];
-static struct errors { volatile int count, hears_of_close; ucs_status_t status; } errors[WORLD];
-
-static void on_error(void *argument, ucp_ep_h failed, ucs_status_t status)
+/* Each rank turns a bit of its own over and back. With SWAP they pass tokens round, of which none may be lost. */
+static void contend(ucp_atomic_op_t code, int peer, int size, uint64_t first, int times)
 {
-    struct errors *own = argument;
-    REQUIRE(failed == ep[own - errors] && status < 0 && own->count == 0);
-    own->status = status, own->count++;
-}
-
-static inline void create_ep(int peer, int ways, ucp_ep_params_t params)
-{
-    errors[peer] = (struct errors){.hears_of_close = (ways & WATCHED) || params.field_mask != UCP_EP_PARAM_FIELD_REMOTE_ADDRESS};
-    params.field_mask |= (errors[peer].hears_of_close ? UCP_EP_PARAM_FIELD_ERR_HANDLER : 0) | (ways & WATCHED ? UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE : 0);
-    params.err_handler = (ucp_err_handler_t){on_error, &errors[peer]}, params.err_mode = UCP_ERR_HANDLING_MODE_PEER;
-    OK(ucp_ep_create(worker, &params, &ep[peer]));
-}
-
-static inline void connect_to(int peer, int ways)
-{
-    create_ep(peer, ways, (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, .address = (void *)&addresses[peer]});
-}
-{% if "die" in used %}
-
-/* It ends with no word to the library. The others give its parent the time to reap it. */
-static void kill_rank(int victim)
-{
-    if (rank == victim)
-        _exit(0);
-    recv(from[victim], &(char){0}, 1, 0);
-    usleep(100000);
-}
-{% endif %}
-{% if "close" in used %}
-
-/* The other side may have closed first. */
-static ucp_ep_h closing(struct op *op, int peer)
-{
-    op->status = errors[peer].hears_of_close ? ANY_STATUS : op->status;
-    return ep[peer];
-}
-{% endif %}
-{% if "listener" in used %}
-
-static void *volatile given;
-static void on_request(ucp_conn_request_h request, void *unused) { (void)unused, given = request; }
-static void on_accept(ucp_ep_h accepted, void *unused) { (void)unused, given = accepted; }
-
-static void listen_for(int peer, int ways)
-{
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}, both[2];
-{% if nodes > 1 %}
-    char host[256];
-    OK(gethostname(host, sizeof host));
-    memcpy(&address.sin_addr, gethostbyname(host)->h_addr, sizeof address.sin_addr);
-{% endif %}
-    ucp_listener_params_t params = {.sockaddr = {(void *)&address, sizeof address}, .accept_handler = {on_accept, NULL}, .conn_handler = {on_request, NULL}};
-    ucp_listener_attr_t attributes = {.field_mask = UCP_LISTENER_ATTR_FIELD_SOCKADDR};
-    ucp_listener_h listener;
-    params.field_mask = UCP_LISTENER_PARAM_FIELD_SOCK_ADDR | (ways & ACCEPTING ? UCP_LISTENER_PARAM_FIELD_ACCEPT_HANDLER : UCP_LISTENER_PARAM_FIELD_CONN_HANDLER);
-    given = NULL;
-    OK(ucp_listener_create(worker, &params, &listener));
-    OK(ucp_listener_query(listener, &attributes));
-    gather(&attributes.sockaddr, both, sizeof *both, RANKS(rank, peer));
-    while (!given)
-        progress();
-    if (ways & REJECTED) {
-        OK(ucp_listener_reject(listener, given));
-        meet(RANKS(rank, peer));
-    } else if (ways & ACCEPTING)
-        ep[peer] = given, errors[peer].hears_of_close = 1;
-    else
-        create_ep(peer, ways, (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST, .conn_request = given});
-    ucp_listener_destroy(listener);
-}
-
-static void dial(int peer, int ways)
-{
-    struct sockaddr_in both[2] = {0};
-    gather(both, both, sizeof *both, RANKS(peer, rank));
-    create_ep(peer, ways, (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_FLAGS | UCP_EP_PARAM_FIELD_SOCK_ADDR, .flags = UCP_EP_PARAMS_FLAGS_CLIENT_SERVER, .sockaddr = {(void *)both, sizeof *both}});
-    if (ways & REJECTED) {
-        while (!errors[peer].count)
-            progress();
-        EXPECT(errors[peer].status, UCS_ERR_REJECTED, "the status of the error handler");
-        wait_for(ucp_ep_close_nbx(ep[peer], &(ucp_request_param_t){0}));
-        meet(RANKS(peer, rank));
+    uint64_t top = 1ul << (8 * size - 1), bit = top >> rank, seen = first, token = first ^ bit, tokens[MOST_RANKS], guess, sum = 0;
+    meet(EVERYONE);
+    for (int i = 0; i < 2 * times; i++) {
+        uint64_t own = (first & bit) ^ (i % 2 ? bit : 0);
+        if (code == UCP_ATOMIC_OP_SWAP) token = apply(code, peer, size, token, 0), seen = own;
+        else if (code == UCP_ATOMIC_OP_CSWAP)
+            do guess = (seen & ~bit) | own, seen = apply(code, peer, size, guess ^ bit, guess); while (seen != guess && (seen & bit) == own);
+        else if (code == UCP_ATOMIC_OP_AND || code == UCP_ATOMIC_OP_OR)
+            seen = apply(own ? UCP_ATOMIC_OP_AND : UCP_ATOMIC_OP_OR, peer, size, own ? ~bit : bit, 0);
+        else seen = apply(code, peer, size, own && code == UCP_ATOMIC_OP_ADD ? -bit : bit, 0);
+        EXPECT(seen & bit, own);
     }
+    share(&token, tokens, sizeof token, EVERYONE);
+    for (int i = 0; i < ranks; i++) sum += tokens[i] - (first ^ top >> i);
+    if (code == UCP_ATOMIC_OP_SWAP && rank == 0) EXPECT(sum + apply(code, peer, size, first, 0), first);
+    meet(EVERYONE);
 }
 {% endif %}
 
-static ucs_log_func_rc_t on_log(const char *file, unsigned line, const char *function, ucs_log_level_t level, const ucs_log_component_config_t *component, const char *format, va_list arguments)
+int main(int argc, char **argv)
 {
-    char text[256];
-    (void)file, (void)line, (void)function, (void)component, vsnprintf(text, sizeof text, format, arguments);
-    if (level == UCS_LOG_LEVEL_WARN && (strstr(text, "was not returned to mpool{{ " ucp_requests" if loses_messages }}") || strstr(text, "endpoints were not destroyed") || strstr(text, "operations were not flushed")))
-        FAIL("everything was released, and UCX warns: %s", text);
-    return UCS_LOG_FUNC_RC_CONTINUE;
+    start_ranks({{ p.world }}, argc, argv);
+{{ settings }}{{ main }}    _exit(0);
 }
-
-static void open_worker(void)
-{
-    ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES, .features = {{ features }}};
-    ucp_worker_params_t worker_params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE, .thread_mode = UCS_THREAD_MODE_{{ "MULTI" if "multiple" in used else "SERIALIZED" if "serialized" in used else "SINGLE" }}};
-    ucp_address_t *address;
-    size_t length;
-    OK(ucp_init(&params, NULL, &context));
-    OK(ucp_worker_create(context, &worker_params, &worker));
-    OK(ucp_worker_get_address(worker, &address, &length) || length > sizeof *addresses);
-    gather(memcpy(&addresses[rank], address, length), addresses, sizeof *addresses, world, WORLD);
-    ucp_worker_release_address(worker, address);
-{% if not own_workers %}
-    for (int peer = 0; peer < WORLD; peer++)
-        connect_to(peer, 0);
-    for (int peer = 0; peer < WORLD; peer++)
-        wait_for(ucp_ep_flush_nbx(ep[peer], &(ucp_request_param_t){0}));
-    meet(world, WORLD);
-{% endif %}
-}
-
-static void begin(void)
-{
-{% if "open_window" in calls %}
-    gather(&window.start, window_of, sizeof *window_of, world, WORLD);
-    gather(packed_keys[rank], packed_keys, sizeof *packed_keys, world, WORLD);
-{% else %}
-    meet(world, WORLD);
-{% endif %}
-{% if "multiple" in used %}
-    is_helping = 1;
-    OK(pthread_create(&helper, NULL, help, NULL));
-{% endif %}
-}
-
-static void end(void)
-{
-{% if "multiple" in used %}
-    is_helping = 0, pthread_join(helper, NULL);
-{% endif %}
-    for (int number = 0; number < OPS; number++)
-        finish(number, progress), release(&ops[number]);
-{% if "open_window" in calls %}
-    release(&window);
-{% endif %}
-}
-
-static void close_worker(void)
-{
-{% if not own_workers %}
-    meet(world, WORLD);
-    for (int peer = 0; peer < WORLD; peer++)
-        wait_for(ucp_ep_close_nbx(ep[peer], &(ucp_request_param_t){0}));
-    meet(world, WORLD);
-{% endif %}
-    ucp_worker_destroy(worker), worker = NULL;
-    ucp_cleanup(context);
-}
-
-{% include "launch.c" %}
-{% endblock %}
-{% block main %}
-    if (argc < 2 || sscanf(argv[1], "--rank=%d", &rank) != 1)
-        return launch(argc, argv);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    connect_ranks();
-    for (int i = 0; i < WORLD; i++)
-        world[i] = i;
-    ucs_log_push_handler(on_log);
-    check_arithmetic(), run(), check_arithmetic();
-    _exit(0);
-{% endblock %}
