@@ -1,5 +1,6 @@
 //! The vocabulary that every other module shares. [`Case`] is one point of a scenario's matrix.
 
+mod advice;
 mod algorithm;
 mod collective;
 mod element;
@@ -12,6 +13,7 @@ mod version;
 use std::fmt;
 use std::sync::Arc;
 
+pub use advice::suggest;
 pub use algorithm::{Algorithm, Algorithms, Shape};
 pub use collective::{Collective, Flow};
 pub use element::{Element, Float, Number, Op};
@@ -93,14 +95,4 @@ pub fn mix(seed: u64) -> u64 {
     bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     bits ^ (bits >> 31)
-}
-
-/// The end of a message about the unknown `word`: the nearest of `choices`, or all of them.
-pub fn suggest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
-    let choices: Vec<_> = choices.into_iter().collect();
-    let scored = choices.iter().map(|choice| (strsim::jaro(word, choice), choice));
-    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((score, nearest)) if score > 0.75 => format!("did you mean `{nearest}`?"),
-        _ => format!("use one of {}", choices.join(", ")),
-    }
 }

@@ -120,6 +120,8 @@ fn check_data(api: Api, kind: Kind, params: &Params) -> Result<(), Objection> {
     let is_float = matches!(element, Element::Float32 | Element::Float64);
     let span = u128::from(params.count) * u128::from(params.ranks) * u128::from(offset.max(32));
     require! {
+        element.exists_in(api) || api != Api::Ucc || !matches!(element.number(), Number::Integer { .. })
+            => "the api has no such type; UCC's integers go by their bits, as in int32 or uint64",
         element.exists_in(api) => "the api has no such type",
         !collective.reduces() || op.is_defined_on(element, api) => "the operation is not defined on the type",
         !collective.reduces() || matches!(layout, Layout::Packed | Layout::Uneven | Layout::Empty | Layout::Single)

@@ -23,6 +23,7 @@ mod written;
 
 pub use generate::Generator;
 pub use legal::{Objection, normalise};
+pub use notation::terms;
 pub use outline::{Outline, Spelling};
 pub use situation::Situation;
 pub use step::{Quirk, Set, Step, TeamName, Verb};

@@ -86,6 +86,20 @@ fn unknown<T>(part: &str, table: &HashMap<String, T>) -> String {
     format!("`{part}` is unknown{}", if nearest.ends_with('?') { format!("; {nearest}") } else { String::new() })
 }
 
+/// The verb of one step and its words, without its names and numbers. A step of UCX has one word in each part.
+pub fn terms(step: &str) -> impl Iterator<Item = String> {
+    let parts = Vec::from_iter(step.split('_'));
+    let (mut rest, mut terms) = (&parts[..], Vec::new());
+    while let before @ [first, after @ ..] = rest {
+        let is_known =
+            if terms.is_empty() { take(&VERBS, &mut rest).is_some() } else { take(&WORDS, &mut rest).is_some() };
+        rest = if is_known { rest } else { after };
+        let is_term = is_known || !first.contains(|c: char| c.is_ascii_digit());
+        terms.extend(is_term.then(|| before[..before.len() - rest.len()].join("_")));
+    }
+    terms.into_iter().filter(|term| !["on", "and", ""].contains(&term.as_str()))
+}
+
 /// `pattern`, if some verb fits it.
 pub(super) fn verbs_like(pattern: &str) -> Result<WildMatch, String> {
     let matcher = WildMatch::new(pattern);
@@ -118,7 +132,8 @@ struct Reader {
 fn parse_step(text: &str) -> Result<Step, String> {
     let parts = Vec::from_iter(text.split('_'));
     let mut rest = &parts[..];
-    let step = take(&VERBS, &mut rest).ok_or_else(|| unknown(parts[0], &VERBS))?.clone();
+    let head = parts[..parts.len().min(1 + usize::from(matches!(parts[0], "mpi" | "ucc")))].join("_");
+    let step = take(&VERBS, &mut rest).ok_or_else(|| unknown(&head, &VERBS))?.clone();
     let mut reader = Reader { step, is_on: false, has_new: false };
     while let Some((part, after)) = rest.split_first() {
         let before = rest;

@@ -55,7 +55,7 @@ pub struct Defect {
     patterns: Vec<Pattern>,
     #[serde(default, deserialize_with = "some")]
     kinds: Vec<Word<FailureKind>>,
-    reason: String,
+    pub reason: String,
     pub reproducer: Option<String>,
     url: Option<String>,
     workaround: Option<String>,

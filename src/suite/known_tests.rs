@@ -95,7 +95,10 @@ fn an_entry_that_would_cover_all_or_nothing_is_refused_with_its_cause() {
         assert!(message.contains(cause) && message.contains("known.yaml"), "{fields}: {message}");
     }
     let unreasoned = read(b"format: 1\ndefects:\n  - {id: a, library: ucc, suite: b, reason: }\n").err().unwrap();
-    assert!(unreasoned.to_string().contains("a value is missing at line 3"));
+    assert!(
+        unreasoned.to_string().starts_with("known.yaml, line 3, ")
+            && unreasoned.to_string().ends_with("a value is missing")
+    );
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod select;
 #[cfg(test)]
 mod tests;
 mod yaml;
+mod yaml_errors;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -10,7 +10,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::value::{MapAccessDeserializer, StringDeserializer};
 use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
-use crate::case::{Field, suggest};
+use super::yaml_errors::Wording;
+use crate::case::Field;
 
 /// A list that was written from a run names each failed case, and this holds those of the largest run.
 pub const MAX_FILE_MIB: u64 = 512;
@@ -57,32 +58,11 @@ pub fn parse<T: DeserializeOwned>(origin: &str, bytes: &[u8]) -> Result<Vec<T>> 
     let documents: Vec<T> = documents.map_err(|error| {
         let pasted = text.lines().position(|line| line.contains(":\u{a0}") || line.starts_with('\u{a0}'));
         let hint = pasted.map(|index| format!("; line {} has a no-break space, which is no space in YAML", index + 1));
-        anyhow!("{origin}: {}{}", explain(error.to_string(), max_nodes), hint.unwrap_or_default())
+        let problem = Wording { max_depth: MAX_DEPTH, max_nodes }.explain(origin, &error);
+        anyhow!("{problem}{}", hint.unwrap_or_default())
     })?;
     ensure!(!documents.is_empty(), "{origin} is empty");
     Ok(documents)
-}
-
-fn explain(message: String, max_nodes: usize) -> String {
-    let message = message.replace("cannot deserialize null into string; use Option<String>", "a value is missing");
-    let Some((_, breach)) = message.split_once("budget breached: ") else { return with_suggestion(message) };
-    let place = breach.find(" at line").map_or("", |at| &breach[at..]);
-    if breach.starts_with("Depth") {
-        format!("over the limit of {MAX_DEPTH} levels of nesting{place}")
-    } else if breach.starts_with("Nodes") {
-        format!("over the limit of {max_nodes} values, with aliases expanded{place}")
-    } else {
-        format!("over a limit on YAML files: {breach}")
-    }
-}
-
-/// Adds the nearest field to serde's "unknown field `x`, expected one of a, b".
-fn with_suggestion(message: String) -> String {
-    let unknown = message.split_once("unknown field `").and_then(|(_, rest)| rest.split_once('`'));
-    let Some((field, rest)) = unknown else { return message };
-    let expected = rest.split(" at line").next().unwrap_or(rest).trim_start_matches(", expected one of");
-    let advice = suggest(&field.to_lowercase(), expected.split([',', ' ', '`']).filter(|word| !word.is_empty()));
-    if advice.ends_with('?') { format!("{message}; {advice}") } else { message }
 }
 
 /// The `format` field, which refuses the files of later releases.
