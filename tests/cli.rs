@@ -13,7 +13,7 @@ fn bad_input_is_refused_with_its_cause() {
     foreign[18..20].copy_from_slice(&22u16.to_ne_bytes());
     fs::write(folder.path().join("foreign.so"), &foreign[..4096]).unwrap();
     fs::write(folder.path().join("text.so"), "INPUT(libucc.so.1)\n").unwrap();
-    let refusals: [(&[&str], &str); 11] = [
+    let refusals: [(&[&str], &str); 17] = [
         (&["--prefix", "absent"], "--prefix absent: no such folder"),
         (&["--prefix", "."], "no libucp, libucc or libmpi is there"),
         (&["--ucc", "text.so"], "text.so is not a shared library"),
@@ -22,6 +22,12 @@ fn bad_input_is_refused_with_its_cause() {
         (&["--suite", "absent.yaml"], "cannot read absent.yaml"),
         (&["--suite", "/dev/zero"], "over the limit of 16 MiB"),
         (&["--where", "rank=2"], "did you mean `ranks`?"),
+        (&["--where", "type=float"], "did you mean `float32`?"),
+        (&["--case", "test_reduce.basic/type=double"], "did you mean `float64`?"),
+        (&["--case", "test_reduce.basic/type=int"], "as in int32"),
+        (&["--case", "test_mpi_program.any/steps=MPI_Ibcast"], "did you mean `ibcast`?"),
+        (&["matrix"], "--ucc <PATH>...|--ucx <PATH>...|--mpi <PATH>..."),
+        (&["matrix", "--ucc", ".", "--api", "mpi"], "--api mpi needs builds of that library; give them with --mpi"),
         (&["--case", "test_reduce.basic/ranks=2/root=3"], "the root is not in the team"),
         (&["list", "--api", "ucc", "--filter", "test_alreduce.*"], "did you mean test_allreduce."),
         (&["list", "--api", "ucc", "--filter", "test_big_count.block"], "add --profile full"),

@@ -189,8 +189,8 @@ fn each_failure_is_shown_under_its_own_stack() {
     let merged = folder.merge(&runs, &["--junit=junit.xml", "--html=page.html", "--write-known=known.yaml"]);
     let reports = [
         (folder.read("junit.xml"), "<testsuite ", "<failure"),
-        (merged.text.clone(), "\n== ", "FAIL 1 x crash"),
-        (folder.read("page.html"), "<h1>", "1 x crash"),
+        (merged.text.clone(), "\n== ", "FAIL crash in test_bcast"),
+        (folder.read("page.html"), "<h1>", "crash in test_bcast"),
     ];
     for (report, heading, failure) in reports {
         let sections: Vec<_> = report.split(heading).filter(|section| section.contains(failure)).collect();
@@ -264,4 +264,39 @@ fn a_writable_file_in_a_read_only_folder_is_written() {
     fs::set_permissions(&folder.0, Permissions::from_mode(0o700)).unwrap();
     finished.expect(0, &[]);
     assert!(folder.read("junit.xml").ends_with("</testsuites>\n"));
+}
+
+#[test]
+fn a_known_defect_takes_a_line_unless_more_is_asked_for() {
+    let report = |flags: &[&str]| {
+        finish(collcheck(&["report"]).arg(in_project("fixtures/samples/results-format-1.jsonl")).args(flags))
+    };
+    let line = "\nKNOWN A collective that times out ends with UCC_OK. (ucc_timeout_reports_success, 1 case)\n";
+    assert!(!report(&[]).expect(1, &[line]).text.contains("test_timeout"));
+    report(&["--show-known"]).expect(1, &[line, "test_timeout.absent_rank/", "ended with Success (0)"]);
+}
+
+#[cfg(feature = "slow")]
+#[test]
+fn a_million_long_failures_fit_gitlab_and_a_browser() {
+    use std::io::Write;
+    for suites in [40, 400_000] {
+        let folder = Folder::new();
+        let mut file = std::io::BufWriter::new(fs::File::create(folder.path("in.jsonl")).unwrap());
+        writeln!(file, "{}", run(&[]).begin).unwrap();
+        let message = json!(format!("{0}\n{0}", "<&\">'".repeat(60)));
+        for count in 0..1_000_000 {
+            let name = format!("test_{}.basic/ranks={}/count={count}", count % suites, count % 17);
+            let case = format!(r#""name":"{name}","outcome":"fail","kind":"hang","params":{{"ranks":{}}}"#, count % 17);
+            writeln!(file, r#"{{"event":"case",{case},"message":{message},"rerun":"collcheck --case '{name}'"}}"#)
+                .unwrap();
+        }
+        writeln!(file, r#"{{"event":"end","failed":1000000}}"#).unwrap();
+        drop(file);
+        folder.shell("$0 report in.jsonl --junit junit.xml --html page.html").expect(1, &["1000000 failed"]);
+        let junit = folder.read("junit.xml");
+        assert!(junit.len() < 30_000_000 && junit.contains(r#"tests="1000000" failures="1000000""#));
+        assert_eq!(junit.matches("<testcase ").count(), junit.matches("<failure ").count());
+        assert!(folder.read("page.html").len() <= 4_000_000);
+    }
 }

@@ -71,7 +71,7 @@ enum Command {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
         command: Vec<OsString>,
     },
-    /// Try several builds of UCC and UCX against each other
+    /// Try several builds of UCX, UCC and MPI, alone or on each other
     Matrix(matrix::Args),
     /// Merge results files, and make reports from them
     Report(report::Args),

@@ -20,6 +20,9 @@ pub struct ReportArgs {
     /// Write the failures as a list for --known
     #[arg(long, value_name = "FILE")]
     write_known: Option<PathBuf>,
+    /// Print each known defect with its workaround and its smallest case, in place of one line
+    #[arg(long)]
+    pub show_known: bool,
 }
 
 impl ReportArgs {
@@ -50,7 +53,8 @@ pub fn report(args: Args) -> Result<u8> {
     args.results.iter().try_for_each(|path| results::read(path, &mut digest))?;
     digest.finish_merging();
     files.finish(&digest)?;
-    Console::new(io::stdout(), Style::default()).summarise(&digest, None).context("cannot write to standard output")?;
+    let mut console = Console::new(io::stdout(), Style::default()).explaining_known(args.reports.show_known);
+    console.summarise(&digest, None).context("cannot write to standard output")?;
     if digest.has_failed() {
         return Ok(FINDING);
     }

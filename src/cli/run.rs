@@ -27,7 +27,7 @@ pub struct VerdictArgs {
     strict: bool,
     /// A list of expected failures, beside the built-in one. Repeatable
     #[arg(long, value_name = "FILE")]
-    known: Vec<PathBuf>,
+    pub known: Vec<PathBuf>,
     /// Fail the cases that would be skipped for lack of this
     #[arg(long, value_name = "WHAT", value_parser = ["cuda"])]
     require: Option<String>,
@@ -146,7 +146,7 @@ pub async fn run(mut args: Args) -> Result<u8> {
     let files = destinations.open(&[&choice.suite_files[..], &args.verdict.known].concat())?;
     let reporter = RefCell::new(Reporter {
         files,
-        console: Console::new(io::stdout(), args.gtest.style()),
+        console: Console::new(io::stdout(), args.gtest.style()).explaining_known(args.reports.show_known),
         digest: Digest::default(),
     });
 

@@ -1,6 +1,6 @@
 //! What a person sees: a progress bar on a terminal, sparse plain lines in a log, and the summary.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map};
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
@@ -10,12 +10,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::digest::{Digest, StackDigest};
 use super::event::{CaseEvent, Event, Outcome};
 use super::exercised::Exercise;
+use super::findings::Finding;
 use super::printable;
 use crate::case::FailureKind;
 
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
-/// Failures of one suite and kind that are shown as they come. The summary speaks for the rest.
-const SHOWN_FAILURES: u32 = 1;
 const SHOWN_SKIP_REASONS: usize = 12;
 const SHOWN_PARTS: usize = 8;
 
@@ -33,7 +32,11 @@ pub struct Console<W> {
     bar: Option<ProgressBar>,
     began: Instant,
     last_line: Instant,
-    shown: HashMap<(String, Option<FailureKind>), u32>,
+    /// The first failure of each suite and kind is shown as it comes. These are their places among the digest's entries.
+    shown: HashMap<(String, Option<FailureKind>), usize>,
+    /// Whether a line of progress has followed one of those.
+    has_moved_on: bool,
+    explains_known: bool,
 }
 
 fn indented(text: &str, indent: &str) -> String {
@@ -42,7 +45,13 @@ fn indented(text: &str, indent: &str) -> String {
 
 impl<W: Write> Console<W> {
     pub fn new(out: W, style: Style) -> Self {
-        Console { out, style, bar: None, began: Instant::now(), last_line: Instant::now(), shown: HashMap::new() }
+        let (now, shown) = (Instant::now(), HashMap::new());
+        Console { out, style, bar: None, began: now, last_line: now, shown, has_moved_on: false, explains_known: false }
+    }
+
+    /// Gives a known defect as much room as a failure, in place of one line.
+    pub fn explaining_known(self, explains_known: bool) -> Self {
+        Console { explains_known, ..self }
     }
 
     fn label(&self, outcome: Outcome) -> String {
@@ -87,15 +96,9 @@ impl<W: Write> Console<W> {
 
     fn show_case(&mut self, case: &CaseEvent, digest: &Digest) -> io::Result<()> {
         if matches!(case.outcome, Outcome::Fail | Outcome::Flaky) {
-            let shown = self.shown.entry((case.suite().into(), case.kind)).or_default();
-            *shown += 1;
-            if *shown <= SHOWN_FAILURES {
-                self.print(&format!(
-                    "{} {}\n{}",
-                    self.label(case.outcome),
-                    case.name,
-                    indented(&case.account(), "  ")
-                ))?;
+            if let hash_map::Entry::Vacant(first) = self.shown.entry((case.suite().into(), case.kind)) {
+                first.insert(digest.entries.len());
+                self.print(&self.case(case))?;
             }
             self.bar.iter().for_each(|bar| {
                 bar.set_message(format!("({} failed)", digest.totals.failed + digest.totals.flaky + 1))
@@ -105,7 +108,7 @@ impl<W: Write> Console<W> {
             Some(bar) => bar.inc(1),
             None if self.style.brief || self.last_line.elapsed() < LOG_INTERVAL => {}
             None => {
-                self.last_line = Instant::now();
+                (self.last_line, self.has_moved_on) = (Instant::now(), !self.shown.is_empty());
                 self.print(&format!(
                     "{} after {} s, {} failed\n",
                     digest.progress(),
@@ -117,15 +120,46 @@ impl<W: Write> Console<W> {
         Ok(())
     }
 
+    fn case(&self, case: &CaseEvent) -> String {
+        format!("{} {}\n{}", self.label(case.outcome), printable(&case.name), indented(&case.account(), "  "))
+    }
+
+    fn was_shown(&self, finding: &Finding, example: &CaseEvent) -> bool {
+        self.shown.get(&(example.suite().into(), example.kind)) == Some(&finding.example)
+    }
+
+    /// No message is printed twice. A lone failure that is `in_sight` needs no further word.
+    fn finding(&self, digest: &Digest, finding: &Finding, in_sight: bool) -> Option<String> {
+        let example = &digest.entries[finding.example].failure()?.event;
+        let (label, was_shown) = (self.label(finding.outcome), self.was_shown(finding, example));
+        let mut lines = Vec::new();
+        match (finding.outcome, finding.cases.len()) {
+            (Outcome::Known, _) => lines.push(finding.headline.clone()),
+            (_, 1) if was_shown => {
+                return (!in_sight).then(|| format!("\n{label} {} (1 case, shown above)\n", finding.headline));
+            }
+            _ => {}
+        }
+        lines.extend(finding.many_suites(digest).map(|suites| format!("suites: {suites}")));
+        let (name, extent) = (printable(&example.name), &finding.extent);
+        let rerun = example.rerun.as_ref().map(|command| printable(&format!("rerun: {command}")));
+        lines.extend(match finding.cases.len() {
+            1 => vec![name, example.account()],
+            _ if was_shown => vec![format!("{extent}. The smallest is shown above."), rerun.unwrap_or(name)],
+            _ => vec![format!("{extent}. The smallest:"), name, example.account()],
+        });
+        Some(format!("\n{label} {}\n{}", finding.title(digest), indented(&lines.join("\n"), "  ")))
+    }
+
     fn findings(&self, digest: &Digest, stack: &StackDigest) -> String {
-        let mut text = String::new();
-        for finding in digest.findings(stack).iter().filter(|it| !self.style.brief || it.outcome != Outcome::Known) {
-            let lines = finding.account.lines();
-            let account = match finding.outcome {
-                Outcome::Known => lines.take(1).collect(),
-                _ => format!("such as {}\n{}", printable(finding.example), finding.account),
-            };
-            text += &format!("\n{} {}\n{}", self.label(finding.outcome), finding.title, indented(&account, "  "));
+        let is_long = |finding: &&Finding| finding.outcome != Outcome::Known || self.explains_known;
+        let (long, short): (Vec<_>, Vec<_>) = digest.findings(stack).iter().partition(is_long);
+        let in_sight = !self.has_moved_on && long.iter().filter(|it| it.outcome != Outcome::Known).count() == 1;
+        let mut text: String = long.iter().filter_map(|it| self.finding(digest, it, in_sight)).collect();
+        if !self.style.brief && !short.is_empty() {
+            text += "\n";
+            text.extend(short.iter().map(|it| format!("{} {}\n", self.label(it.outcome), it.title(digest))));
+            text += "--show-known gives each one's workaround, reproducer and smallest case\n";
         }
         text
     }

@@ -1,20 +1,19 @@
 //! What the reports need of one run or several, kept small enough for millions of cases.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
-use serde::Serialize;
 use serde_json::Value;
 
 use super::coverage::{self, Part};
 use super::event::{CaseEvent, EndEvent, Event, LibraryInfo, Outcome, RunEvent};
 use super::exercised::Usage;
-use super::failure::{FailedCase, ParamPool};
+use super::failure::{FailedCase, MessageRoom};
+use super::findings::Finding;
 use super::printable;
-
-/// Beyond this many failures, messages keep only their first line. The results file has them whole.
-const WHOLE_MESSAGES: u64 = 20_000;
+use super::table::{Table, Vocabulary};
 
 pub struct Entry {
     pub name: Box<str>,
@@ -35,26 +34,29 @@ pub enum Detail {
 pub struct Cell {
     pub totals: EndEvent,
     pub fails: bool,
-    /// Indices of the first few entries of each outcome.
-    pub samples: BTreeMap<Outcome, Vec<usize>>,
+    /// Among the entries: every failure, whether known, flaky or neither.
+    pub failures: Vec<usize>,
+    /// The first few passes and skips.
+    pub samples: Vec<usize>,
 }
 
 #[derive(Default)]
 pub struct SuiteDigest {
     pub totals: EndEvent,
     pub entries: Vec<usize>,
-    /// The values that each key took in the cases that ran.
-    pub values: IndexMap<String, Vec<Value>>,
-    pub by_ranks: BTreeMap<u64, Cell>,
-    pub by_algorithm: BTreeMap<String, Cell>,
+    pub table: Table,
+    /// `None` is for the cases that have no team.
+    pub by_ranks: BTreeMap<Option<u64>, Cell>,
+    /// By the component and the algorithm.
+    pub by_algorithm: BTreeMap<[String; 2], Cell>,
 }
 
 /// What may differ between the runs on one stack.
-#[derive(PartialEq, Eq, Hash, Serialize)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Conditions {
     pub seed: u64,
-    collcheck: String,
-    settings: BTreeMap<String, String>,
+    pub collcheck: String,
+    pub settings: BTreeMap<String, String>,
 }
 
 /// The cases that ran on one set of libraries.
@@ -70,6 +72,8 @@ pub struct StackDigest {
     pub totals: EndEvent,
     pub suites: BTreeMap<String, SuiteDigest>,
     pub usage: Usage,
+    pub vocabulary: Vocabulary,
+    pub(super) findings: OnceCell<Vec<Finding>>,
 }
 
 #[derive(Default)]
@@ -87,7 +91,7 @@ pub struct Digest {
     latest_label: String,
     parts: Vec<Part>,
     omissions: Vec<String>,
-    params: ParamPool,
+    message_room: MessageRoom,
 }
 
 /// Such as `ucc 1.8.0 (/opt/lib/libucc.so.1), ucx 1.22.0 (/opt/lib/libucp.so.0)`.
@@ -105,6 +109,13 @@ impl Entry {
         }
     }
 
+    pub fn failure(&self) -> Option<&FailedCase> {
+        match &self.detail {
+            Detail::Failed(case) => Some(case),
+            _ => None,
+        }
+    }
+
     pub fn account(&self) -> String {
         match &self.detail {
             Detail::Passed(remark) => printable(remark.as_deref().unwrap_or_default()),
@@ -116,38 +127,27 @@ impl Entry {
 
 impl Cell {
     fn add(&mut self, outcome: Outcome, fails: bool, index: usize) {
-        const SAMPLES: usize = 4;
+        const SAMPLES: u64 = 3;
         self.totals.count(outcome);
         self.fails |= fails;
-        let samples = self.samples.entry(outcome).or_default();
-        samples.extend((samples.len() < SAMPLES).then_some(index));
+        match outcome {
+            Outcome::Pass => self.samples.extend((self.totals.passed <= SAMPLES).then_some(index)),
+            Outcome::Skip => self.samples.extend((self.totals.skipped == 1).then_some(index)),
+            _ => self.failures.push(index),
+        }
     }
 }
 
 impl SuiteDigest {
     fn add(&mut self, case: &CaseEvent, fails: bool, index: usize) {
-        const DISTINCT_VALUES: usize = 64;
         self.totals.count(case.outcome);
         self.entries.push(index);
-        for (key, value) in case.params.iter().filter(|_| case.outcome != Outcome::Skip) {
-            match self.values.get_mut(&**key) {
-                Some(seen) => {
-                    seen.extend((seen.len() < DISTINCT_VALUES && !seen.contains(value)).then(|| value.clone()))
-                }
-                None => drop(self.values.insert(key.to_string(), vec![value.clone()])),
-            }
-        }
-        if let Some(ranks) = case.params.get("ranks").and_then(Value::as_u64) {
-            self.by_ranks.entry(ranks).or_default().add(case.outcome, fails, index);
-        }
-        let forced = ["component", "algorithm"]
-            .map(|key| case.params.get(key).and_then(Value::as_str).filter(|it| *it != "default"));
-        if forced != [None, None] {
-            self.by_algorithm.entry(forced.into_iter().flatten().collect::<Vec<_>>().join(" ")).or_default().add(
-                case.outcome,
-                fails,
-                index,
-            );
+        let ranks = case.params.get("ranks").and_then(Value::as_u64);
+        self.by_ranks.entry(ranks).or_default().add(case.outcome, fails, index);
+        let forced =
+            ["component", "algorithm"].map(|key| case.params.get(key).and_then(Value::as_str).unwrap_or("default"));
+        if forced != ["default"; 2] {
+            self.by_algorithm.entry(forced.map(String::from)).or_default().add(case.outcome, fails, index);
         }
     }
 }
@@ -192,10 +192,13 @@ impl Digest {
         self.run = run;
     }
 
-    fn add_case(&mut self, mut case: CaseEvent) {
+    fn add_case(&mut self, case: CaseEvent) {
         let fails = self.counts_as_failure(case.outcome);
         let stack = self.stacks.entry(self.latest_label.clone()).or_default();
-        stack.suites.entry(case.suite().into()).or_default().add(&case, fails, self.entries.len());
+        let suite = stack.suites.entry(case.suite().into()).or_default();
+        suite.add(&case, fails, self.entries.len());
+        let row = if case.outcome == Outcome::Skip { 0 } else { suite.table.add(&case, &mut stack.vocabulary) };
+        stack.findings.take();
         self.parts.last_mut().into_iter().for_each(|part| part.count_limits(&case));
         let of_part = self.parts.last_mut().map(|part| &mut part.counted);
         [&mut self.totals, &mut stack.totals].into_iter().chain(of_part).for_each(|it| it.count(case.outcome));
@@ -211,22 +214,14 @@ impl Digest {
                 *counted.or_default() += 1;
                 Detail::Skipped(reason)
             }
-            _ => {
-                if self.totals.failed + self.totals.known + self.totals.flaky > WHOLE_MESSAGES {
-                    case.message = case.message.and_then(|message| message.lines().next().map(String::from));
-                }
-                Detail::Failed(Box::new(FailedCase::new(case, &mut self.params)))
-            }
+            _ => Detail::Failed(Box::new(FailedCase::new(case, row, &mut self.message_room))),
         };
         self.entries.push(Entry { name, seconds, fails, detail });
     }
 
     /// They lack their `params`.
     pub fn failures(&self) -> impl Iterator<Item = &CaseEvent> {
-        self.entries.iter().filter_map(|entry| match &entry.detail {
-            Detail::Failed(case) => Some(&case.event),
-            _ => None,
-        })
+        self.entries.iter().filter_map(|entry| Some(&entry.failure()?.event))
     }
 
     /// Judges the runs as a set that is meant to be whole, which a single shard is not.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::case::{Api, Case, FailureKind, Label, words};
@@ -121,13 +121,15 @@ pub struct CaseEvent {
     pub defect: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The same without its workaround and pointers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rerun: Option<String>,
     /// The cases that have to run first, in the same job.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<String>,
-    /// It is written for the user's own tools. No report needs it, so a later release's is never in the way.
-    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, deserialize_with = "readable_findings", skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Finding>,
     #[serde(default)]
     pub api: String,
@@ -135,6 +137,12 @@ pub struct CaseEvent {
     pub params: IndexMap<std::borrow::Cow<'static, str>, Value>,
     #[serde(default)]
     pub seconds: f64,
+}
+
+/// Evidence only sharpens the reports, so that of another release is left out where it cannot be read.
+fn readable_findings<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Finding>, D::Error> {
+    let evidence = Value::deserialize(input)?;
+    Ok(evidence.as_array().into_iter().flatten().filter_map(|it| Finding::deserialize(it).ok()).collect())
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -182,6 +190,7 @@ impl CaseEvent {
             message: None,
             defect: None,
             reason: None,
+            summary: None,
             rerun: None,
             api,
             params,
@@ -193,14 +202,23 @@ impl CaseEvent {
         split_name(&self.name).0
     }
 
+    pub fn scenario(&self) -> &str {
+        scenario_of(&self.name)
+    }
+
     /// All that is known of a case that did not pass.
     pub fn account(&self) -> String {
+        self.account_within(usize::MAX)
+    }
+
+    /// The same with at most so many characters of its message. The rerun line stays whole.
+    pub fn account_within(&self, most: usize) -> String {
+        let message = self.message.as_deref().map(|text| super::clipped(text, most).into());
         let known =
             self.defect.as_ref().map(|id| format!("known defect {id}: {}", self.reason.as_deref().unwrap_or_default()));
         let flaky =
             (self.outcome == Outcome::Flaky).then(|| "flaky: it failed once, and passed when tried again".into());
-        let lines =
-            [known, flaky, self.message.clone(), self.rerun.as_ref().map(|command| format!("rerun: {command}"))];
+        let lines = [known, flaky, message, self.rerun.as_ref().map(|command| format!("rerun: {command}"))];
         super::printable(&lines.into_iter().flatten().collect::<Vec<_>>().join("\n"))
     }
 }
@@ -208,6 +226,10 @@ impl CaseEvent {
 /// The suite, and the rest.
 pub fn split_name(name: &str) -> (&str, &str) {
     name.split_once('.').unwrap_or(("collcheck", name))
+}
+
+pub fn scenario_of(name: &str) -> &str {
+    split_name(name).1.split('/').next().unwrap_or_default()
 }
 
 impl EndEvent {

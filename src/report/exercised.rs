@@ -23,6 +23,11 @@ pub struct Exercise<'a> {
 }
 
 impl Usage {
+    /// The layers that carried the messages of `api`, if any was seen.
+    pub fn messaging(&self, api: Api) -> Option<&Names> {
+        self.by_role.get(api.role()).map(|parts| &parts.messaging).filter(|names| !names.is_empty())
+    }
+
     pub fn add(&mut self, mut job: JobEvent) {
         self.plugins.append(&mut job.used.plugins);
         if let Ok(api) = job.api.parse::<Api>() {

@@ -1,50 +1,54 @@
 //! A failed case as a digest keeps it.
 
-use std::borrow::Cow;
-use std::collections::HashSet;
-use std::rc::Rc;
+use std::collections::HashMap;
 
-use serde_json::Value;
-
+use super::clipped;
 use super::event::CaseEvent;
+use super::symptom::Symptom;
 
-type Param = (Cow<'static, str>, Value);
-
-/// Each key and value once. A map for each failure would take several times as much as all the rest of it.
-#[derive(Default)]
-pub struct ParamPool(HashSet<Rc<Param>>);
+/// Messages are kept whole up to this many bytes in all. The results file has every one whole.
+const WHOLE_BYTES: usize = 64 << 20;
+/// Beyond that each symptom of each suite has this many, so that a late hang still has its backtraces.
+const RESERVED_BYTES: usize = 256 << 10;
 
 /// A failure, whether known, flaky or neither.
 pub struct FailedCase {
     /// Without its `params`, and what only the results file needs.
     pub event: CaseEvent,
-    params: Box<[Rc<Param>]>,
+    pub symptom: Symptom,
+    /// In its suite's table.
+    pub row: u32,
+    /// Whether only the first line of its message is left.
+    pub is_cut: bool,
 }
 
-impl ParamPool {
-    fn share(&mut self, param: Param) -> Rc<Param> {
-        self.0.get(&param).cloned().unwrap_or_else(|| {
-            let new = Rc::new(param);
-            self.0.insert(Rc::clone(&new));
-            new
-        })
+/// The bytes of the messages that are kept whole.
+#[derive(Default)]
+pub struct MessageRoom {
+    shared: usize,
+    reserved: HashMap<(String, Symptom), usize>,
+}
+
+impl MessageRoom {
+    fn admits(&mut self, suite: &str, symptom: &Symptom, bytes: usize) -> bool {
+        let (used, limit) = match self.shared {
+            ..WHOLE_BYTES => (&mut self.shared, WHOLE_BYTES),
+            _ => (self.reserved.entry((suite.into(), symptom.clone())).or_default(), RESERVED_BYTES),
+        };
+        let has_room = *used < limit;
+        *used = used.saturating_add(bytes);
+        has_room
     }
 }
 
 impl FailedCase {
-    pub fn new(mut event: CaseEvent, pool: &mut ParamPool) -> Self {
-        // Collected in place, the list would keep a piece of the map's large allocation.
-        let mut params = Vec::with_capacity(event.params.len());
-        params.extend(std::mem::take(&mut event.params).into_iter().map(|param| pool.share(param)));
-        (event.evidence, event.after) = <_>::default();
-        FailedCase { event, params: params.into() }
-    }
-
-    pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.params.iter().map(|param| &*param.0)
-    }
-
-    pub fn param(&self, key: &str) -> Option<&Value> {
-        self.params.iter().find(|param| param.0 == key).map(|param| &param.1)
+    pub fn new(mut event: CaseEvent, row: u32, room: &mut MessageRoom) -> Self {
+        let symptom = Symptom::of(&event);
+        (event.params, event.evidence, event.after) = <_>::default();
+        let is_cut = !room.admits(event.suite(), &symptom, event.message.as_ref().map_or(0, String::len));
+        if is_cut {
+            event.message = event.message.map(|text| clipped(text.lines().next().unwrap_or_default(), 200).into());
+        }
+        FailedCase { event, symptom, row, is_cut }
     }
 }

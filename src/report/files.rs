@@ -2,13 +2,13 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::digest::Digest;
 use super::event::{Event, RunEvent};
-use super::whole_file::identity;
+use super::whole_file::{Identity, identity};
 use super::{WholeFile, gtest_json, html, junit, known_list};
 
 type Format = fn(&Digest, &mut dyn Write) -> Result<()>;
@@ -28,10 +28,28 @@ pub struct ReportFiles {
     known: Option<WholeFile>,
 }
 
-fn write(file: &WholeFile, format: Format, digest: &Digest) -> Result<()> {
-    let mut contents = Vec::new();
-    format(digest, &mut contents).with_context(|| file.complaint())?;
-    file.write(&contents)
+/// The files that a command reads or has been given to write, so that none serves twice.
+pub(super) struct Claims(Vec<Identity>);
+
+impl Claims {
+    pub fn beside(inputs: &[PathBuf]) -> Self {
+        Claims(inputs.iter().flat_map(|path| path.metadata()).map(|it| identity(&it)).collect())
+    }
+
+    pub fn claim(&mut self, path: &Path) -> Result<WholeFile> {
+        let file = WholeFile::check(path)?;
+        let is_taken = file.identity().is_some_and(|it| self.0.contains(it));
+        ensure!(!is_taken, "{} is given twice; each report needs a file of its own", path.display());
+        self.0.extend(file.identity().cloned());
+        Ok(file)
+    }
+}
+
+/// Tries every report, even when one cannot be written.
+pub(super) fn try_all(writes: impl Iterator<Item = Result<()>>) -> Result<()> {
+    let complaints: Vec<_> = writes.filter_map(Result::err).map(|error| format!("{error:#}")).collect();
+    ensure!(complaints.is_empty(), complaints.join("\n"));
+    Ok(())
 }
 
 impl Destinations {
@@ -46,20 +64,14 @@ impl Destinations {
         let mut begun = Digest::default();
         begun.add(Event::Run(RunEvent::default()));
         let mut lasting = files.verdicts.iter().filter(|(file, _)| file.identity().is_some());
-        lasting.try_for_each(|(file, format)| write(file, *format, &begun))?;
+        lasting.try_for_each(|(file, format)| file.fill(|out| format(&begun, out)))?;
         Ok(ReportFiles { results: results.map(WholeFile::into_stream).transpose()?, ..files })
     }
 
     /// The reports, and the results file.
     fn claim(&self, inputs: &[PathBuf]) -> Result<(ReportFiles, Option<WholeFile>)> {
-        let mut taken: Vec<_> = inputs.iter().flat_map(|path| path.metadata()).map(|it| identity(&it)).collect();
-        let mut claim = |path: &PathBuf| {
-            let file = WholeFile::check(path)?;
-            let is_taken = file.identity().is_some_and(|it| taken.contains(it));
-            ensure!(!is_taken, "{} is given twice; each report needs a file of its own", path.display());
-            taken.extend(file.identity().cloned());
-            Ok(file)
-        };
+        let mut claims = Claims::beside(inputs);
+        let mut claim = |path: &PathBuf| claims.claim(path);
         let results = self.results.as_ref().map(&mut claim).transpose()?;
         let verdicts = (self.junit.iter().map(|path| (path, junit::write as Format)))
             .chain(self.html.iter().map(|path| (path, html::write as Format)))
@@ -79,12 +91,8 @@ impl ReportFiles {
         file.write_all(&line).with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// Tries every report, even when one cannot be written.
     pub fn finish(self, digest: &Digest) -> Result<()> {
         let known = self.known.map(|file| (file, known_list::write as Format));
-        let written = self.verdicts.into_iter().chain(known).map(|(file, format)| write(&file, format, digest));
-        let complaints: Vec<_> = written.filter_map(Result::err).map(|error| format!("{error:#}")).collect();
-        ensure!(complaints.is_empty(), complaints.join("\n"));
-        Ok(())
+        try_all(self.verdicts.into_iter().chain(known).map(|(file, format)| file.fill(|out| format(digest, out))))
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::digest::{Digest, StackDigest};
 use super::event::{LibraryInfo, Outcome, split_name};
-use super::findings::{Finding, distinct};
+use super::findings::Finding;
 use super::printable;
 use crate::case::{Api, Field, Label, Version};
 use crate::suite::MAX_FILE_MIB;
@@ -18,8 +18,8 @@ fn release(library: &LibraryInfo) -> Option<(Label, Version)> {
     Label::read(&library.name).ok().zip(Version::read(&library.version).ok())
 }
 
-fn release_under_test(stack: &StackDigest, finding: &Finding) -> Option<(Label, Version)> {
-    release(stack.libraries.get(finding.cases.first()?.event.api.parse::<Api>().ok()?.role())?)
+fn release_under_test(digest: &Digest, stack: &StackDigest, finding: &Finding) -> Option<(Label, Version)> {
+    release(stack.libraries.get(finding.events(digest).next()?.api.parse::<Api>().ok()?.role())?)
 }
 
 /// Every value is written as JSON, which is YAML too and keeps text as text.
@@ -30,19 +30,20 @@ fn entry(
     (product, version): (Label, Version),
     digest: &Digest,
 ) -> Result<()> {
-    writeln!(out, "  - id: {}", json!(format!("{}_{number}", printable(split_name(finding.example).0))))?;
+    let (suite, cases) = (split_name(&digest.entries[finding.example].name).0, finding.events(digest));
+    writeln!(out, "  - id: {}", json!(format!("{suite}_{number}")))?;
     writeln!(out, "    library: {}\n    from: {}", json!(product.to_string()), json!(version.to_string()))?;
     // A later release among the runs has entries of its own, and must not be excused by this one.
     let releases = digest.stacks().flat_map(|stack| stack.libraries.values().filter_map(release));
     if let Some(next) = releases.filter(|it| it.0 == product && it.1 > version).map(|it| it.1).min() {
         writeln!(out, "    fixed_in: {}", json!(next.to_string()))?;
     }
-    if finding.cases.iter().all(|case| case.event.kind.is_some()) {
-        let kinds = finding.cases.iter().flat_map(|case| case.event.kind.iter().chain(&case.event.other_kinds));
+    if cases.clone().all(|case| case.kind.is_some()) {
+        let kinds = cases.clone().flat_map(|case| case.kind.iter().chain(&case.other_kinds));
         writeln!(out, "    kinds: {}", json!(kinds.collect::<BTreeSet<_>>()))?;
     }
-    writeln!(out, "    reason: {}\n    cases:", json!(finding.title))?;
-    for name in distinct(&finding.cases, |case| &case.event.name) {
+    writeln!(out, "    reason: {}\n    cases:", json!(finding.headline))?;
+    for name in BTreeSet::from_iter(cases.map(|case| &case.name)) {
         writeln!(out, "      - {}", json!(printable(name)))?;
     }
     Ok(())
@@ -52,7 +53,7 @@ pub fn write(digest: &Digest, out: &mut dyn Write) -> Result<()> {
     let (mut entries, mut number, mut unloaded) = (Vec::new(), 0, false);
     for stack in digest.stacks() {
         for finding in digest.findings(stack).iter().filter(|finding| finding.outcome != Outcome::Known) {
-            match release_under_test(stack, finding) {
+            match release_under_test(digest, stack, finding) {
                 Some(release) => {
                     number += 1;
                     entry(&mut entries, number, finding, release, digest)?;

@@ -52,6 +52,7 @@ impl CaseEvent {
             message: Some(failure.to_string()),
             defect: defect.map(|it| it.id.clone()),
             reason: defect.map(|it| it.explanation()),
+            summary: defect.map(|it| it.reason.trim().into()),
             rerun: Some(spelt.fold(rerun.into(), |line, name| format!("{line} --case '{name}'"))),
             after,
             evidence: failure.findings().to_vec(),

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::case::FailureKind;
 use crate::testing::{damaged, fixture, seeded};
 
 fn sample() -> String {
@@ -67,16 +68,111 @@ fn a_library_that_did_not_load_gets_no_known_defects() {
 #[test]
 fn unknown_fields_and_events_are_ignored_but_a_later_format_is_not() {
     let later = sample().replace("\"seconds\"", "\"new\":1,\"seconds\"") + "{\"event\":\"novel\"}\n";
+    let later = later.replace("\"kind\"", "\"evidence\":[{\"rank\":0,\"what\":\"novel\"},3],\"kind\"");
     assert_eq!(digest(later.replace('\n', "\r\n").as_bytes()).unwrap().totals.total(), 7);
     assert!(digest(sample().replace("\"format\":1", "\"format\":2").as_bytes()).is_err());
 }
 
 #[test]
-fn a_large_run_folds_its_passes_and_never_its_failures() {
+fn a_large_run_folds_its_passes_before_its_failures() {
     let mut digest = digest(sample().as_bytes()).unwrap();
     (0..1000).for_each(|count| digest.add(Event::Case(CaseEvent::named(format!("test_bcast.basic/count={count}")))));
     let xml = written(&digest, |digest, out| junit::write_within(digest, out, 10_000));
     assert!(xml.len() < 10_000 && xml.contains("basic (1001 cases: pass)") && xml.matches("<failure").count() == 3);
+}
+
+/// Three kinds of outcome in each of `suites`, with text that grows when it is escaped.
+fn many_failures(suites: usize, cases: usize) -> Digest {
+    let mut digest = Digest::default();
+    digest.add(Event::Run(RunEvent::new(1)));
+    for index in 0..cases {
+        let name = format!("test_{}.basic/count={index}", index % suites);
+        let outcome = [Outcome::Fail, Outcome::Fail, Outcome::Pass, Outcome::Skip, Outcome::Flaky][index / suites % 5];
+        let message = (outcome != Outcome::Pass).then(|| format!("{0}\n{0}\nthe last frame", "<&\">".repeat(40)));
+        let params = [("ranks".into(), (index % 7).into())].into();
+        let rerun = Some(format!("collcheck --case '{name}'"));
+        digest.add(Event::Case(CaseEvent { outcome, message, rerun, params, ..CaseEvent::named(name) }));
+    }
+    digest
+}
+
+#[test]
+fn junit_fits_with_true_counts_and_every_failure_red() {
+    let (digest, mut shapes) = (many_failures(10, 1000), Vec::new());
+    for limit in
+        [3000, 2000, 1700, 1400, 150, 90, 10].map(|it| it * 1000).into_iter().chain([1_000_000, 400_000, 60_000])
+    {
+        let xml = written(&digest, |digest, out| junit::write_within(digest, out, limit));
+        assert!(xml.len() <= limit && is_sound_xml(&xml), "{limit}");
+        assert!(xml.contains(r#"<testsuites name="collcheck" tests="1001" failures="600" errors="1""#), "{limit}");
+        let stood_for = |element: &str| {
+            let folded = element.split_once(" cases: ").and_then(|(head, _)| head.rsplit_once('('));
+            folded.map_or(1, |(_, count)| count.parse().unwrap())
+        };
+        let red: Vec<usize> = xml.split("<testcase ").filter(|it| it.contains("<failure")).map(stood_for).collect();
+        assert_eq!(red.iter().sum::<usize>(), 600, "{limit}");
+        assert!(limit < 400_000 || xml.contains("the last frame"), "a finding's example lost its text at {limit}");
+        shapes.push(red.len());
+    }
+    assert!(shapes.contains(&600) && shapes.contains(&20) && shapes.contains(&2), "{shapes:?}");
+}
+
+#[test]
+fn a_cell_counts_its_failures_and_leads_to_their_rerun_lines() {
+    let page = written(&digest(sample().as_bytes()).unwrap(), html::write);
+    let cell = page.split("<a class=\"cell fail\" href=\"#").find(|it| it.contains(">2 of 2</a>")).unwrap();
+    let id = format!("id=\"{}\"", cell.split('"').next().unwrap());
+    let panel = page.split("<section").find(|it| it.contains(&id)).unwrap();
+    assert!(panel.contains("test_gatherv, 1 rank") && panel.matches("rerun: <kbd>collcheck --prefix").count() == 2);
+    assert!(page.contains("class=\"legend\""));
+}
+
+#[test]
+fn a_page_of_very_many_suites_stays_small_and_says_what_it_leaves_out() {
+    let page = written(&many_failures(600, 3000), html::write);
+    assert!(page.len() <= 4_000_000 && page.contains("more suites are in the results file"), "{}", page.len());
+}
+
+/// What the console prints for a whole run.
+fn console_of(text: &str, explains_known: bool) -> String {
+    let (mut out, mut digest) = (Vec::new(), Digest::default());
+    let mut console =
+        Console::new(&mut out, Style { colour: Some(false), brief: true }).explaining_known(explains_known);
+    let show = |event| {
+        console.show(&event, &digest).unwrap();
+        digest.add(event);
+    };
+    results::parse(text.as_bytes(), show).unwrap();
+    console.summarise(&digest, None).unwrap();
+    String::from_utf8(out).unwrap()
+}
+
+#[test]
+fn no_failure_is_printed_twice() {
+    insta::assert_snapshot!(console_of(&sample(), true));
+    let lone: String = sample().split_inclusive('\n').filter(|it| !it.contains("\"fail\"")).collect();
+    let printed = console_of(&lone, false);
+    assert_eq!([printed.matches("FLAKY").count(), printed.matches("SIGSEGV").count()], [1, 1], "{printed}");
+}
+
+#[test]
+fn a_late_hang_keeps_its_backtraces_however_many_failures_came_before() {
+    let (mut digest, frames) = (Digest::default(), "#0 in ucp_worker_progress\n".repeat(5000));
+    let failure = |name: String, kind, message| {
+        Event::Case(CaseEvent {
+            outcome: Outcome::Fail,
+            kind: Some(kind),
+            message: Some(message),
+            ..CaseEvent::named(name)
+        })
+    };
+    let bulky =
+        |count| failure(format!("a.b/count={count}"), FailureKind::Crash, format!("a\n{}", "b".repeat(1 << 20)));
+    (0..70).for_each(|count| digest.add(bulky(count)));
+    digest.add(failure("a.b/count=99".into(), FailureKind::Hang, frames));
+    assert!(digest.entries.iter().any(|it| it.failure().unwrap().is_cut));
+    let summary = written(&digest, |digest, out| Ok(Console::new(out, Style::default()).summarise(digest, None)?));
+    assert_eq!(summary.matches("ucp_worker_progress").count(), 5000);
 }
 
 #[test]

@@ -50,7 +50,10 @@ impl WholeFile {
         self.identity.as_ref()
     }
 
-    pub fn write(&self, contents: &[u8]) -> Result<()> {
+    pub fn fill(&self, make: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let mut made = Vec::new();
+        make(&mut made).with_context(|| self.complaint())?;
+        let contents = &made[..];
         let written = match &self.way {
             Way::Stream(file) => { file }.write_all(contents),
             Way::Overwrite => without_signals(|| overwrite(&self.path, contents)),
@@ -59,7 +62,7 @@ impl WholeFile {
         written.with_context(|| self.complaint())
     }
 
-    pub(super) fn complaint(&self) -> String {
+    fn complaint(&self) -> String {
         let is_stale = self.identity.is_some() && self.path.exists();
         format!(
             "cannot write {}{}",

@@ -61,7 +61,10 @@ fn quick_passes_on_mpichs_abi_and_the_standard_one() {
 #[test]
 fn strict_turns_a_known_defect_into_one_finding() {
     let strict = finish(&mut on("reference", &["--strict", "--api=ucc", "--where=ranks=1", "--filter=*.basic"]));
-    assert_eq!(strict.expect(1, &["all with", "layout=gaps|reversed"]).text.matches(" x ").count(), 1);
+    assert_eq!(
+        strict.expect(1, &["test_scatterv when layout is gaps or reversed"]).text.matches("The smallest").count(),
+        1
+    );
 }
 
 #[test]

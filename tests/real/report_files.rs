@@ -50,3 +50,19 @@ fn a_list_of_half_a_million_failures_is_read_and_covers_only_those() {
     let results = run(command.arg("--known=known").current_dir(&folder));
     assert_eq!(results.expect_one("wrong_result", &["2 known"])["name"], format!("test_{}", name(8)));
 }
+
+#[test]
+fn a_matrix_that_stops_leaves_no_earlier_verdict() {
+    let folder = tempfile::tempdir().unwrap();
+    let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
+    ["junit", "page"].iter().for_each(|name| fs::write(folder.path().join(name), "earlier").unwrap());
+    let matrix = |page| {
+        let flags = ["matrix", "--ucx", &stack("reference"), "--filter=nothing", "--junit=junit", "--html", page];
+        finish(collcheck(&flags).current_dir(&folder))
+    };
+    matrix("junit").expect(2, &["given twice"]);
+    assert_eq!(read("junit"), "earlier");
+    matrix("page").expect(2, &["no case matches"]);
+    assert!(read("junit").contains("<error message=\"the matrix was interrupted after 0 of 1 cells"));
+    assert!(read("page").contains("banner fail"));
+}

@@ -99,6 +99,57 @@ fn a_matrix_has_a_cell_for_each_pair() {
 }
 
 #[test]
+fn a_matrix_of_mpis_writes_each_cell_into_junit() {
+    let (folder, faulty) = (tempfile::tempdir().unwrap(), Faulty::build("mpi"));
+    let mut command = collcheck(&["matrix", "--case=test_mpi_allgatherv.basic", "--junit=junit", "--html=page"]);
+    command.args(["--mpi", &stack("mpich-4.3.2")]).arg(&faulty.library).env("FAULT", "flipped_bit");
+    finish(command.current_dir(&folder)).expect(1, &["FAIL wrong result in test_mpi_allgatherv", "works\n", "fails\n"]);
+    let junit = fs::read_to_string(folder.path().join("junit")).unwrap();
+    let cases = junit.split("<testcase classname=\"").skip(1);
+    assert_eq!(
+        Vec::from_iter(cases.map(|it| (it.split('"').next().unwrap(), it.contains("<failure")))),
+        [
+            ("mpich 4.3.2 (mpich-4.3.2).test_mpi_allgatherv", false),
+            ("openmpi 5.0.11 (libmpi.so).test_mpi_allgatherv", true)
+        ]
+    );
+    let page = fs::read_to_string(folder.path().join("page")).unwrap();
+    assert!(page.contains("cell pass") && page.contains("cell fail") && page.contains("rerun: collcheck --mpi"));
+}
+
+#[test]
+fn a_cell_that_tests_nothing_is_an_error_in_junit() {
+    let flags = ["matrix", "--ucc", &stack("reference"), "--case=test_scatter.basic", "--junit=/dev/stdout"];
+    let table = finish(&mut collcheck(&flags));
+    assert_eq!(
+        table.expect(2, &["not tested", "<error message=\"every case was skipped"]).text.matches("<?xml").count(),
+        1
+    );
+}
+
+#[cfg(feature = "slow")]
+#[test]
+fn a_matrix_tests_the_libraries_that_stand_on_the_lowest() {
+    let (new, old) = (stack("reference"), stack("ucx-1.19.1"));
+    let cases = "--filter=test_stack.*_start";
+    let tables: [(&[&str], &[&str], &str); 5] = [
+        (&["--ucx", &old, &new], &["ucp"], "ucx 1.19.1 (ucx-1.19.1).test_stack"),
+        (&["--mpi", &new, "--ucx", &old], &["mpi"], "openmpi 5.0.11 (reference) on ucx 1.19.1 (ucx-1.19.1).test_stack"),
+        (&["--mpi", &new, "--ucc", &new], &["ucc", "mpi"], "(reference) on ucc 1.8.0 (reference).test_stack"),
+        (&["--mpi", &new, "--ucc", &new, "--ucx", &new], &["ucc", "mpi"], "on ucc 1.8.0 (reference) on ucx 1.22.0"),
+        (&["--mpi", &new, "--ucx", &new, "--api=ucp,mpi"], &["ucp", "mpi"], "on ucx 1.22.0 (reference).test_stack"),
+    ];
+    for (flags, apis, cell) in tables {
+        let table = finish(collcheck(&["matrix", cases, "--junit=/dev/stdout"]).args(flags));
+        table.expect(0, &[cell]);
+        let tested = ["ucp", "ucc", "mpi"].into_iter().filter(|api| table.text.contains(&format!("\"{api}_start")));
+        assert_eq!(Vec::from_iter(tested), apis, "{}", table.text);
+    }
+    finish(&mut collcheck(&["matrix", "--mpi", &new, "--ucx", &old, "--case=test_mpi_bcast.basic/transport=ob1"]))
+        .expect(0, &["works, MPI not on UCX"]);
+}
+
+#[test]
 fn ctest_discovers_and_runs_scenarios() {
     let folder = tempfile::tempdir().unwrap();
     let tool = |name: &str| bounded(format!("{}/bin/{name}", stack("tools")));
