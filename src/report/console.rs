@@ -148,7 +148,9 @@ impl<W: Write> Console<W> {
             _ if was_shown => vec![format!("{extent}. The smallest is shown above."), rerun.unwrap_or(name)],
             _ => vec![format!("{extent}. The smallest:"), name, example.account()],
         });
-        Some(format!("\n{label} {}\n{}", finding.title(digest), indented(&lines.join("\n"), "  ")))
+        let is_lone = finding.cases.len() == 1 && finding.outcome != Outcome::Known;
+        let title = if is_lone { finding.headline.clone() } else { finding.title(digest) };
+        Some(format!("\n{label} {title}\n{}", indented(&lines.join("\n"), "  ")))
     }
 
     fn findings(&self, digest: &Digest, stack: &StackDigest) -> String {

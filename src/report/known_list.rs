@@ -42,7 +42,7 @@ fn entry(
         let kinds = cases.clone().flat_map(|case| case.kind.iter().chain(&case.other_kinds));
         writeln!(out, "    kinds: {}", json!(kinds.collect::<BTreeSet<_>>()))?;
     }
-    writeln!(out, "    reason: {}\n    cases:", json!(finding.headline))?;
+    writeln!(out, "    reason: {}\n    cases:", json!(finding.title(digest)))?;
     for name in BTreeSet::from_iter(cases.map(|case| &case.name)) {
         writeln!(out, "      - {}", json!(printable(name)))?;
     }

@@ -46,9 +46,9 @@ impl MatrixCell {
         format!("{} passed, {} failed", totals.passed, totals.failed + totals.flaky)
     }
 
-    fn account(&self, style: Style) -> Result<String> {
+    fn account(&self) -> Result<String> {
         let mut summary = Vec::new();
-        Console::new(&mut summary, style).summarise(&self.digest, None)?;
+        Console::new(&mut summary, Style { colour: Some(false), brief: true }).summarise(&self.digest, None)?;
         let versions = self.versions.as_ref().map_or(String::new(), |it| format!("{it}\n"));
         Ok(versions + &String::from_utf8_lossy(&summary))
     }
@@ -75,7 +75,7 @@ impl Matrix<'_> {
     pub fn text(&self) -> Result<String> {
         let mut text = String::new();
         for cell in self.cells.iter().filter(|cell| cell.digest.has_failed()) {
-            text += &format!("with{}:\n{}\n", cell.flags, cell.account(Style { brief: true, ..plain() })?);
+            text += &format!("with{}:\n{}\n", cell.flags, cell.account()?);
         }
         let head = [&[String::new()], &self.columns[..]].concat();
         let mut lines = Vec::from_iter(Some(head).filter(|labels| labels.iter().any(|it| !it.is_empty())));
@@ -92,10 +92,6 @@ impl Matrix<'_> {
     }
 }
 
-fn plain() -> Style {
-    Style { colour: Some(false), ..Style::default() }
-}
-
 fn page(matrix: &Matrix, out: &mut dyn Write) -> Result<()> {
     let cell = |(index, cell): (usize, &MatrixCell)| {
         let totals = &cell.digest.totals;
@@ -106,7 +102,7 @@ fn page(matrix: &Matrix, out: &mut dyn Write) -> Result<()> {
             "verdict": cell.verdict,
             "totals": cell.totals(),
             "mood": if cell.digest.has_failed() { "fail" } else if is_untested { "skip" } else { "pass" },
-            "account": shortfall + cell.account(plain())?.trim_start(),
+            "account": shortfall + cell.account()?.trim_start(),
         }))
     };
     let cells = matrix.cells.iter().enumerate().map(cell).collect::<Result<Vec<_>>>()?;

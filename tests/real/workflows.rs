@@ -127,28 +127,6 @@ fn a_cell_that_tests_nothing_is_an_error_in_junit() {
     );
 }
 
-#[cfg(feature = "slow")]
-#[test]
-fn a_matrix_tests_the_libraries_that_stand_on_the_lowest() {
-    let (new, old) = (stack("reference"), stack("ucx-1.19.1"));
-    let cases = "--filter=test_stack.*_start";
-    let tables: [(&[&str], &[&str], &str); 5] = [
-        (&["--ucx", &old, &new], &["ucp"], "ucx 1.19.1 (ucx-1.19.1).test_stack"),
-        (&["--mpi", &new, "--ucx", &old], &["mpi"], "openmpi 5.0.11 (reference) on ucx 1.19.1 (ucx-1.19.1).test_stack"),
-        (&["--mpi", &new, "--ucc", &new], &["ucc", "mpi"], "(reference) on ucc 1.8.0 (reference).test_stack"),
-        (&["--mpi", &new, "--ucc", &new, "--ucx", &new], &["ucc", "mpi"], "on ucc 1.8.0 (reference) on ucx 1.22.0"),
-        (&["--mpi", &new, "--ucx", &new, "--api=ucp,mpi"], &["ucp", "mpi"], "on ucx 1.22.0 (reference).test_stack"),
-    ];
-    for (flags, apis, cell) in tables {
-        let table = finish(collcheck(&["matrix", cases, "--junit=/dev/stdout"]).args(flags));
-        table.expect(0, &[cell]);
-        let tested = ["ucp", "ucc", "mpi"].into_iter().filter(|api| table.text.contains(&format!("\"{api}_start")));
-        assert_eq!(Vec::from_iter(tested), apis, "{}", table.text);
-    }
-    finish(&mut collcheck(&["matrix", "--mpi", &new, "--ucx", &old, "--case=test_mpi_bcast.basic/transport=ob1"]))
-        .expect(0, &["works, MPI not on UCX"]);
-}
-
 #[test]
 fn ctest_discovers_and_runs_scenarios() {
     let folder = tempfile::tempdir().unwrap();
@@ -160,4 +138,34 @@ fn ctest_discovers_and_runs_scenarios() {
     let selected =
         finish(tool("ctest").args(["-R", "^test_(lib.config|mpi_thread.level|bcast.gpu)$"]).current_dir(&folder));
     selected.expect(0, &["100% tests passed", "test_bcast.gpu (Skipped)"]);
+}
+
+#[cfg(feature = "slow")]
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_matrix_tests_the_libraries_that_stand_on_the_lowest() {
+        let (new, old) = (stack("reference"), stack("ucx-1.19.1"));
+        let cases = "--filter=test_stack.*_start";
+        let tables: [(&[&str], &[&str], &str); 5] = [
+            (&["--ucx", &old, &new], &["ucp"], "ucx 1.19.1 (ucx-1.19.1).test_stack"),
+            (
+                &["--mpi", &new, "--ucx", &old],
+                &["mpi"],
+                "openmpi 5.0.11 (reference) on ucx 1.19.1 (ucx-1.19.1).test_stack",
+            ),
+            (&["--mpi", &new, "--ucc", &new], &["ucc", "mpi"], "(reference) on ucc 1.8.0 (reference).test_stack"),
+            (&["--mpi", &new, "--ucc", &new, "--ucx", &new], &["ucc", "mpi"], "on ucc 1.8.0 (reference) on ucx 1.22.0"),
+            (&["--mpi", &new, "--ucx", &new, "--api=ucp,mpi"], &["ucp", "mpi"], "on ucx 1.22.0 (reference).test_stack"),
+        ];
+        for (flags, apis, cell) in tables {
+            let table = finish(collcheck(&["matrix", cases, "--junit=/dev/stdout"]).args(flags));
+            table.expect(0, &[cell]);
+            let tested = ["ucp", "ucc", "mpi"].into_iter().filter(|api| table.text.contains(&format!("\"{api}_start")));
+            assert_eq!(Vec::from_iter(tested), apis, "{}", table.text);
+        }
+        finish(&mut collcheck(&["matrix", "--mpi", &new, "--ucx", &old, "--case=test_mpi_bcast.basic/transport=ob1"]))
+            .expect(0, &["works, MPI not on UCX"]);
+    }
 }

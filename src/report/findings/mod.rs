@@ -29,6 +29,8 @@ pub struct Finding {
     pub fails: bool,
     /// What went wrong, where, and what separates those cases from the passing ones.
     pub headline: String,
+    /// The first line of the example's message, where the headline alone says too little.
+    quote: Option<String>,
     /// How many cases fail, and how many like them pass.
     pub extent: String,
     /// Among the digest's entries, as is `example`.
@@ -100,11 +102,7 @@ impl Digest {
         if !conditions.is_empty() {
             headline += &format!(" when {conditions}");
         }
-        if let Some(line) = example.event.message.iter().flat_map(|it| it.lines()).next()
-            && example.symptom.is_vague()
-        {
-            headline += &format!(": {}", clipped(line, LONGEST_QUOTE));
-        }
+        let line = example.event.message.iter().flat_map(|it| it.lines()).next().filter(|_| example.symptom.is_vague());
         let (outcome, fails) = (example.event.outcome, self.entries[smallest.entry].fails);
         if outcome == Outcome::Flaky && !fails {
             headline += ", allowed by --allow-flaky";
@@ -119,6 +117,7 @@ impl Digest {
             outcome,
             fails,
             headline: printable(&headline).replace('\n', " "),
+            quote: line.map(|it| printable(&clipped(it, LONGEST_QUOTE))),
             extent: format!("{} failed, and {passing}", counted(members.len(), "case")),
             example: smallest.entry,
             cases: members.iter().map(|it| it.entry).collect(),
@@ -141,7 +140,9 @@ impl Finding {
     /// One line: a known defect goes by what its entry says, and any other finding by its headline.
     pub fn title(&self, digest: &Digest) -> String {
         let known = digest.entries[self.example].failure().and_then(|it| Some((it.event.defect.as_ref()?, &it.event)));
-        let Some((id, event)) = known else { return self.headline.clone() };
+        let Some((id, event)) = known else {
+            return self.quote.as_ref().map_or(self.headline.clone(), |quote| format!("{}: {quote}", self.headline));
+        };
         let words = event.summary.iter().chain(&event.reason).take(1).flat_map(|text| text.split_whitespace());
         printable(&format!("{} ({id}, {})", Vec::from_iter(words).join(" "), counted(self.cases.len(), "case")))
     }
