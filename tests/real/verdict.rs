@@ -35,7 +35,7 @@ impl Bench {
         let entry =
             format!("{{id: seven, library: openmpi, where: {{count: 7}}, kinds: {kinds}, reason: r, workaround: X=1}}");
         fs::write(self.folder.path().join("known.yaml"), format!("format: 1\ndefects: [{entry}]")).unwrap();
-        run(self.command(faults, cases).arg("--known=known.yaml"))
+        run(self.command(faults, cases).args(["--known=known.yaml", "--show-known"]))
     }
 }
 
