@@ -1,37 +1,56 @@
 //! GoogleTest's flags and variables, other than the filter and shards.
 
+use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use clap::builder::{FalseyValueParser, TypedValueParser};
+use clap::Arg;
+use clap::builder::TypedValueParser;
 
+use super::gtest_values::{number, switch};
 use crate::report::{Destinations, Style};
 
-/// GoogleTest's switches may have a value, and anything but an empty or false one turns them on.
-fn switch(name: &'static str, variable: &'static str) -> impl Fn(clap::Arg) -> clap::Arg {
-    move |arg| {
-        let arg = arg
-            .long(name)
-            .env(variable)
-            .value_name("0|1")
-            .value_parser(FalseyValueParser::new())
-            .action(clap::ArgAction::Set);
-        arg.num_args(0..=1)
-            .require_equals(true)
-            .default_missing_value("1")
-            .default_value("0")
-            .hide_default_value(true)
-            .hide_possible_values(true)
-    }
+fn off_unless_given(name: &'static str, variable: &'static str) -> impl Fn(Arg) -> Arg {
+    move |arg| switch(arg.long(name).env(variable), false)
+}
+
+/// Those that are about C++, death tests, mocks or disabled tests, none of which collcheck has.
+fn without_effect() -> impl Iterator<Item = Arg> {
+    let switches = [
+        "gtest_also_run_disabled_tests",
+        "gtest_catch_exceptions",
+        "gtest_death_test_use_fork",
+        "gtest_fail_if_no_test_linked",
+        "gtest_install_failure_signal_handler",
+        "gtest_print_utf8",
+        "gtest_recreate_environments_when_repeating",
+        "gtest_show_internal_stack_frames",
+        "gmock_catch_leaked_mocks",
+    ];
+    let with_values =
+        ["gtest_death_test_style", "gtest_internal_run_death_test", "gmock_default_mock_behavior", "gmock_verbose"];
+    let hidden = |name| Arg::new(name).long(name).hide(true);
+    switches.map(|name| switch(hidden(name), false)).into_iter().chain(with_values.map(hidden))
+}
+
+/// Bazel's, which stands in for GoogleTest's own flag and variable.
+fn fails_fast_by_default() -> bool {
+    env::var_os("TESTBRIDGE_TEST_RUNNER_FAIL_FAST").is_some_and(|it| it == "1")
 }
 
 #[derive(Clone, clap::Args)]
-#[command(next_help_heading = "As in GoogleTest")]
-#[command(mut_arg("list_tests", switch("gtest_list_tests", "GTEST_LIST_TESTS")))]
-#[command(mut_arg("shuffle", switch("gtest_shuffle", "GTEST_SHUFFLE")))]
-#[command(mut_arg("fail_fast", switch("gtest_fail_fast", "GTEST_FAIL_FAST")))]
-#[command(mut_arg("brief", switch("gtest_brief", "GTEST_BRIEF")))]
-#[command(mut_arg("_also_disabled", switch("gtest_also_run_disabled_tests", "GTEST_ALSO_RUN_DISABLED_TESTS")))]
+#[command(next_help_heading = "As in GoogleTest", args = without_effect())]
+#[command(mut_arg("list_tests", off_unless_given("gtest_list_tests", "GTEST_LIST_TESTS")))]
+#[command(mut_arg("shuffle", off_unless_given("gtest_shuffle", "GTEST_SHUFFLE")))]
+#[command(mut_arg("fail_fast", |arg| switch(arg.long("gtest_fail_fast").env("GTEST_FAIL_FAST"), fails_fast_by_default())))]
+#[command(mut_arg("throw_on_failure", off_unless_given("gtest_throw_on_failure", "GTEST_THROW_ON_FAILURE")))]
+#[command(mut_arg("break_on_failure", off_unless_given("gtest_break_on_failure", "GTEST_BREAK_ON_FAILURE")))]
+#[command(mut_arg(
+    "needs_a_case",
+    off_unless_given("gtest_fail_if_no_test_selected", "GTEST_FAIL_IF_NO_TEST_SELECTED")
+))]
+#[command(mut_arg("brief", off_unless_given("gtest_brief", "GTEST_BRIEF")))]
+#[command(mut_arg("print_time", |arg| switch(arg.long("gtest_print_time").env("GTEST_PRINT_TIME"), true)))]
 pub struct GtestArgs {
     /// List the scenarios, and run nothing
     pub list_tests: bool,
@@ -39,31 +58,62 @@ pub struct GtestArgs {
     #[arg(long = "gtest_output", env = "GTEST_OUTPUT", value_name = "FORMAT")]
     output: Option<String>,
     /// Run the selection this many times. A negative number means until interrupted
-    #[arg(
-        long = "gtest_repeat",
-        env = "GTEST_REPEAT",
-        value_name = "N",
-        default_value_t = 1,
-        allow_negative_numbers = true
-    )]
+    #[arg(long = "gtest_repeat", env = "GTEST_REPEAT", value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = number(1), allow_negative_numbers = true)]
     pub repeat: i64,
     /// Run the cases in random order
     pub shuffle: bool,
     /// The seed of that order. With 0 one is drawn
     #[arg(long = "gtest_random_seed", env = "GTEST_RANDOM_SEED", value_name = "N", default_value_t = 0)]
-    pub random_seed: u64,
+    #[arg(value_parser = number(0), allow_negative_numbers = true)]
+    pub random_seed: i64,
     /// Stop at the first failure
-    pub fail_fast: bool,
+    fail_fast: bool,
+    /// The same
+    throw_on_failure: bool,
+    /// Stop a failing rank where a debugger can take it
+    pub break_on_failure: bool,
+    /// Show at most this many frames of a backtrace
+    #[arg(long = "gtest_stack_trace_depth", env = "GTEST_STACK_TRACE_DEPTH", value_name = "N", default_value_t = 100)]
+    #[arg(value_parser = number(100), allow_negative_numbers = true)]
+    pub stack_trace_depth: i64,
+    /// Fail if no case is selected, even in a shard
+    pub needs_a_case: bool,
     /// Print only failures and the counts
     pub brief: bool,
+    /// Print how long the run took
+    pub print_time: bool,
     /// yes, no or auto
     #[arg(long = "gtest_color", env = "GTEST_COLOR", value_name = "WHEN", value_parser = clap::builder::StringValueParser::new().map(|it| it.to_lowercase()))]
     colour: Option<String>,
-    /// Accepted for CMake's sake. No case is disabled
-    _also_disabled: bool,
+    /// Read GoogleTest's flags from this file, one on each line
+    #[arg(long = "gtest_flagfile", value_name = "FILE")]
+    _flagfile: Option<PathBuf>,
+    #[arg(long = "gtest_stream_result_to", env = "GTEST_STREAM_RESULT_TO", hide = true)]
+    stream_result_to: Option<String>,
+}
+
+/// The file that `TEST_PREMATURE_EXIT_FILE` names. Bazel fails a test that leaves it behind.
+pub struct ExitFile(PathBuf);
+
+impl ExitFile {
+    pub fn create() -> Option<Self> {
+        let path = PathBuf::from(env::var_os("TEST_PREMATURE_EXIT_FILE")?);
+        (std::fs::write(&path, "0").is_ok() && path.is_file()).then(|| ExitFile(path))
+    }
+}
+
+impl Drop for ExitFile {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.0);
+    }
 }
 
 impl GtestArgs {
+    pub fn stops_at_first_failure(&self) -> bool {
+        self.fail_fast || self.throw_on_failure
+    }
+
     pub fn style(&self) -> Style {
         let colour =
             self.colour.as_deref().filter(|when| *when != "auto").map(|when| ["yes", "true", "t", "1"].contains(&when));
@@ -71,8 +121,12 @@ impl GtestArgs {
     }
 
     pub fn add_output(&self, destinations: &mut Destinations) -> Result<()> {
-        let Some(output) = self.output.as_deref().filter(|output| !output.is_empty()) else { return Ok(()) };
-        let (format, place) = output.split_once(':').unwrap_or((output, ""));
+        if let Some(address) = self.stream_result_to.as_ref().filter(|it| !it.is_empty()) {
+            super::tell(&format!("nothing is streamed to {address}; --results writes each event as it comes"));
+        }
+        let of_bazel = super::stack_args::variable::<String>("XML_OUTPUT_FILE")?.map(|path| format!("xml:{path}"));
+        let Some(output) = self.output.clone().or(of_bazel).filter(|output| !output.is_empty()) else { return Ok(()) };
+        let (format, place) = output.split_once(':').unwrap_or((&output, ""));
         if !["xml", "json"].contains(&format) {
             bail!("--gtest_output={output}: the format is xml or json");
         }

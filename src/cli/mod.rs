@@ -1,6 +1,8 @@
 //! From flags and variables to settings, with a file for each subcommand.
 
+mod bisect;
 mod gtest;
+mod gtest_values;
 mod inspect;
 mod list;
 mod matrix;
@@ -94,11 +96,15 @@ pub fn main() -> ExitCode {
     if let Err(error) = crate::runner::act_as_ssh() {
         return complain(&error).into();
     }
-    let cli = Cli::parse();
+    let cli = match parse() {
+        Ok(cli) => cli,
+        Err(status) => return status.into(),
+    };
     let status = match cli.command.unwrap_or(Command::Run(Box::new(cli.run))) {
         Command::Worker { add_heap_checks } => {
             return crate::worker::main(add_heap_checks).unwrap_or_else(|error| complain(&error).into());
         }
+        Command::Run(args) if args.bisect => Ok(bisect::status(block_on(run::run(*args)))),
         Command::Run(args) => block_on(run::run(*args)),
         Command::List(args) => until_signal(list::list(args)),
         Command::Inspect(args) => until_signal(inspect::inspect(args)),
@@ -120,6 +126,21 @@ pub fn main() -> ExitCode {
         Command::Man => print_with(|out| clap_mangen::Man::new(Cli::command()).render(out)),
     };
     status.unwrap_or_else(|error| complain(&error)).into()
+}
+
+/// `Err` is the exit status, after help or a complaint.
+fn parse() -> Result<Cli, u8> {
+    let words = Vec::from_iter(std::env::args_os());
+    // The words of these belong to another program.
+    let is_ours = words.get(1).is_none_or(|first| !["audit", "nodes", "worker"].iter().any(|it| first == it));
+    let is_bisecting = is_ours && words.iter().any(|word| word.as_encoded_bytes().starts_with(b"--bisect"));
+    let refusal = if is_bisecting { bisect::ABORT } else { CANNOT_RUN };
+    let words = if is_ours { gtest_values::with_flagfiles(words) } else { Ok(words) };
+    let words = words.map_err(|error| complain(&error).max(refusal))?;
+    Cli::try_parse_from(words).map_err(|error| {
+        let _ = error.print();
+        if error.use_stderr() { refusal } else { SUCCESS }
+    })
 }
 
 fn built_command() -> clap::Command {

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
-use super::gtest::GtestArgs;
+use super::bisect::{Tally, lack};
+use super::gtest::{ExitFile, GtestArgs};
 use super::report::ReportArgs;
 use super::select_args::{Choice, SelectArgs};
 use super::stack_args::{JobArgs, StackArgs, lasting};
@@ -58,6 +59,9 @@ pub struct Args {
     results: Option<PathBuf>,
     #[command(flatten)]
     verdict: VerdictArgs,
+    /// For `git bisect run`: --strict, with status 125 if the stack is missing, does not start or skips the selection, and 128 after any other error
+    #[arg(long)]
+    pub bisect: bool,
     #[command(flatten)]
     jobs: JobArgs,
     #[command(flatten)]
@@ -104,11 +108,38 @@ impl std::fmt::Display for FailFast {
     }
 }
 
+/// Standard output. A run that has files to write goes on when the reader has left.
+#[derive(Clone, Copy)]
+struct Screen {
+    is_dispensable: bool,
+}
+
+impl Screen {
+    fn excuse<T>(self, written: io::Result<T>, instead: T) -> io::Result<T> {
+        match written {
+            Err(error) if self.is_dispensable && error.kind() == io::ErrorKind::BrokenPipe => Ok(instead),
+            other => other,
+        }
+    }
+}
+
+impl Write for Screen {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.excuse(io::stdout().write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.excuse(io::stdout().flush(), ())
+    }
+}
+
 /// Hands each event to all who consume it.
 struct Reporter {
     files: ReportFiles,
-    console: Console<io::Stdout>,
+    screen: Screen,
+    console: Console<Screen>,
     digest: Digest,
+    tally: Tally,
 }
 
 impl Reporter {
@@ -124,7 +155,8 @@ pub async fn run(mut args: Args) -> Result<u8> {
     if args.gtest.list_tests {
         return list::list_scenarios(&args.stack, &args.select).await;
     }
-    let began = Instant::now();
+    let (began, _exit_file) = (Instant::now(), ExitFile::create());
+    args.verdict.strict |= args.bisect;
     let mut choice = args.select.read()?;
     if let Some(earlier) = &choice.earlier {
         args.jobs.inherit(earlier, args.stack.spelt().is_empty());
@@ -132,22 +164,23 @@ pub async fn run(mut args: Args) -> Result<u8> {
         args.verdict.inherit(&earlier.invocation);
     }
     let stack = match choice.earlier {
-        Some(_) => {
-            args.stack.resolve().context("--rerun-failed takes the file's stack, unless --prefix gives another")?
-        }
-        None => args.stack.resolve()?,
+        Some(_) => args.stack.resolve().context("--rerun-failed takes the file's stack, unless --prefix gives another"),
+        None => args.stack.resolve(),
     };
-    let site = args.jobs.site(stack)?;
-    let present = site.stack.require(&args.select.api)?;
+    let site = args.jobs.site(stack.map_err(lack)?)?;
+    let present = site.stack.require(&args.select.api).map_err(lack)?;
     let policy = args.verdict.policy(&site, &choice)?;
     let mut destinations = args.reports.destinations();
     destinations.results = args.results.clone();
     args.gtest.add_output(&mut destinations)?;
     let files = destinations.open(&[&choice.suite_files[..], &args.verdict.known].concat())?;
+    let screen = Screen { is_dispensable: !files.is_empty() };
     let reporter = RefCell::new(Reporter {
         files,
-        console: Console::new(io::stdout(), args.gtest.style()),
+        screen,
+        console: Console::new(screen, args.gtest.style()),
         digest: Digest::default(),
+        tally: Tally::default(),
     });
 
     let ended = interruptible(execute(&args, &mut choice, &site, present, &policy, &reporter)).await?;
@@ -159,17 +192,24 @@ pub async fn run(mut args: Args) -> Result<u8> {
         reporter.files.append(&begin)?;
         reporter.digest.add(begin);
     }
-    let Reporter { files, mut console, digest } = reporter;
+    let Reporter { files, mut console, digest, tally, .. } = reporter;
     let written = files.finish(&digest);
-    let shown = if has_begun { console.summarise(&digest, Some(began.elapsed())) } else { Ok(()) };
+    let shown =
+        if has_begun { console.summarise(&digest, args.gtest.print_time.then(|| began.elapsed())) } else { Ok(()) };
     match ended {
         Err(status) => return written.map(|()| status),
         Ok(result) => result.and(written).and(shown.context("cannot write to standard output"))?,
     }
-    if let Some(shortfall) = choice.shortfall(&digest).filter(|_| !args.verdict.allow_empty && args.gtest.repeat != 0) {
-        bail!(shortfall);
+    let shortfall = choice.shortfall(&digest).filter(|_| !args.verdict.allow_empty && args.gtest.repeat != 0);
+    match shortfall {
+        None if args.bisect => Ok(tally.status()),
+        _ if args.gtest.needs_a_case && digest.totals.total() == 0 && !args.bisect => {
+            super::tell("no case was selected, which --gtest_fail_if_no_test_selected makes a failure");
+            Ok(FINDING)
+        }
+        Some(shortfall) => Err(lack(anyhow!(shortfall))),
+        None => Ok(if digest.has_failed() { FINDING } else { SUCCESS }),
     }
-    Ok(if digest.has_failed() { FINDING } else { SUCCESS })
 }
 
 async fn execute(
@@ -180,7 +220,7 @@ async fn execute(
     policy: &Policy,
     reporter: &RefCell<Reporter>,
 ) -> Result<()> {
-    let mut wishes = choice.restrict(present.clone())?;
+    let mut wishes = choice.restrict(present.clone()).map_err(lack)?;
     if args.explore.is_some() {
         choice.selection.apis = present.clone();
         wishes.algorithms = present.iter().copied().filter(|&api| api != Api::Ucp).collect();
@@ -201,7 +241,8 @@ async fn execute(
         && !args.verdict.allow_empty
         && !choice.may_be_empty()
     {
-        bail!(choice.explain_nothing(&present)?);
+        let error = anyhow!(choice.explain_nothing(&present)?);
+        return Err(if args.bisect && choice.depends_on_the_stack(&wishes) { lack(error) } else { error });
     }
     let planned = (cases.len() as u64).saturating_mul(args.gtest.repeat.max(0) as u64);
     let begin = RunEvent {
@@ -223,17 +264,21 @@ async fn execute(
         || site.ended_jobs.take().into_iter().try_for_each(|job| reporter.borrow_mut().emit(Event::Job(job)));
     let mut sink = |record: Record, took| {
         emit_jobs()?;
+        let kind = record.case.kind();
         let (case, mut reporter) = (CaseEvent::of(record, took, &rerun), reporter.borrow_mut());
-        let stop = args.gtest.fail_fast && reporter.digest.counts_as_failure(case.outcome);
+        let fails = reporter.digest.counts_as_failure(case.outcome);
+        reporter.tally.count(kind, case.outcome, fails);
+        let stop = fails && args.gtest.stops_at_first_failure();
         reporter.emit(Event::Case(case)).and_then(|()| if stop { bail!(FailFast) } else { Ok(()) })
     };
     let run = Run::new(site, &findings, policy, &mut sink)?;
     run.head_start.replace(head_start);
+    let screen = reporter.borrow().screen;
     let ran = match args.explore {
         Some(duration) => {
             explore(&run, Explorer::new(site.options.seed, &choice.selection, &findings.algorithms), duration).await
         }
-        None => repeat(&run, cases, &args.gtest).await,
+        None => repeat(&run, cases, &args.gtest, screen).await,
     };
     ran.or_else(|error| error.downcast::<FailFast>().map(drop))?;
     emit_jobs()?;
@@ -251,11 +296,11 @@ pub fn run_event(site: &Site, findings: &Findings) -> RunEvent {
     }
 }
 
-async fn repeat(run: &Run<'_>, mut cases: Vec<Case>, gtest: &GtestArgs) -> Result<()> {
-    let seed = if gtest.random_seed == 0 { fastrand::u64(1..100_000) } else { gtest.random_seed };
-    let mut order = fastrand::Rng::with_seed(seed);
+async fn repeat(run: &Run<'_>, mut cases: Vec<Case>, gtest: &GtestArgs, mut screen: Screen) -> Result<()> {
+    let seed = if gtest.random_seed == 0 { fastrand::i64(1..100_000) } else { gtest.random_seed };
+    let mut order = fastrand::Rng::with_seed(seed.cast_unsigned());
     if gtest.shuffle {
-        writeln!(io::stdout(), "shuffling with --gtest_random_seed={seed}")?;
+        writeln!(screen, "shuffling with --gtest_random_seed={seed}")?;
     }
     for iteration in (1..).take_while(|&iteration| iteration <= gtest.repeat || gtest.repeat < 0) {
         if gtest.shuffle {

@@ -42,6 +42,12 @@ pub struct SelectArgs {
     /// Use this suite file in place of the built-in suites. Repeatable
     #[arg(long = "suite", value_name = "FILE")]
     suites: Vec<PathBuf>,
+    /// Run one of this many shards [env: GTEST_TOTAL_SHARDS]
+    #[arg(long = "gtest_total_shards", value_name = "N", allow_negative_numbers = true)]
+    total_shards: Option<i64>,
+    /// Which of them, from 0 [env: GTEST_SHARD_INDEX]
+    #[arg(long = "gtest_shard_index", value_name = "N", allow_negative_numbers = true)]
+    shard_index: Option<i64>,
 }
 
 /// A selection that has been read and checked, but not yet expanded.
@@ -56,19 +62,27 @@ pub struct Choice {
     pub earlier: Option<Earlier>,
 }
 
-fn shard() -> Result<Option<Shard>> {
+fn shard(index: Option<i64>, total: Option<i64>) -> Result<Option<Shard>> {
     if let Some(path) = variable::<PathBuf>("GTEST_SHARD_STATUS_FILE")? {
         std::fs::write(&path, "")
             .map_err(|error| anyhow::anyhow!("cannot write GTEST_SHARD_STATUS_FILE, {}: {error}", path.display()))?;
     }
-    match (variable("GTEST_SHARD_INDEX")?, variable("GTEST_TOTAL_SHARDS")?) {
+    // GoogleTest writes -1 for one that is not set.
+    let given =
+        |flag: Option<i64>, name| anyhow::Ok(flag.or(variable(name)?).filter(|&it| it != -1).map(TryInto::try_into));
+    match (given(index, "GTEST_SHARD_INDEX")?, given(total, "GTEST_TOTAL_SHARDS")?) {
         (None, None) => Ok(None),
-        (Some(index), Some(total)) if index < total => Ok(Some(Shard { index, total })),
+        (Some(Ok(index)), Some(Ok(total))) if index < total => Ok(Some(Shard { index, total })),
         _ => bail!("a shard needs both GTEST_TOTAL_SHARDS and a GTEST_SHARD_INDEX from 0 to one less"),
     }
 }
 
 impl SelectArgs {
+    /// Bazel's `--test_filter` arrives in a variable of its own.
+    fn filter(&self) -> Option<String> {
+        self.filter.clone().or_else(|| std::env::var("TESTBRIDGE_TEST_ONLY").ok().filter(|it| !it.is_empty()))
+    }
+
     pub fn read(&self) -> Result<Choice> {
         let earlier = self.rerun_failed.as_deref().map(Earlier::read).transpose()?;
         let suite_files = match earlier.as_ref().filter(|_| self.suites.is_empty()) {
@@ -84,11 +98,11 @@ impl SelectArgs {
             .iter()
             .map(|text| text.parse::<Condition>().map_err(|problem| anyhow::anyhow!("--where {text}: {problem}")));
         let mut selection = Selection {
-            filter: Filter::new(self.filter.as_deref().unwrap_or("*")),
+            filter: Filter::new(self.filter().as_deref().unwrap_or("*")),
             conditions: conditions.collect::<Result<_>>()?,
             apis: Api::ALL.into(),
             profile: self.profile,
-            shard: shard()?,
+            shard: shard(self.shard_index, self.total_shards)?,
         };
         let names = self.cases.iter().chain(earlier.iter().flat_map(|it| &it.names));
         let named = if self.cases.is_empty() && self.rerun_failed.is_none() {
@@ -113,7 +127,7 @@ impl SelectArgs {
         let shard = choice.selection.shard.map(|it| json!({"index": it.index, "total": it.total}));
         let suites: Vec<_> = choice.suite_files.iter().map(|path| path.to_string_lossy()).collect();
         json!({
-            "profile": self.profile, "filter": self.filter, "where": self.conditions, "api": choice.selection.apis,
+            "profile": self.profile, "filter": self.filter(), "where": self.conditions, "api": choice.selection.apis,
             "cases": self.cases, "suites": suites, "shard": shard, "allow_empty": allow_empty,
             "rerun_failed": self.rerun_failed.is_some(),
         })
@@ -182,6 +196,13 @@ impl Choice {
         let nothing =
             all_skipped.then(|| "every case was skipped, so nothing was tested; --allow-empty accepts that".into());
         nothing.or_else(|| digest.starvation()).filter(|_| !digest.has_failed())
+    }
+
+    /// Whether a selection that matches nothing could match on another stack.
+    pub fn depends_on_the_stack(&self, wishes: &Wishes) -> bool {
+        let in_any_api = Selection { apis: Api::ALL.into(), ..self.selection.clone() };
+        !wishes.algorithms.is_empty()
+            || self.suites.select(&in_any_api, &Algorithms::default()).is_ok_and(|cases| !cases.is_empty())
     }
 
     /// Why nothing matches, and what might.

@@ -71,6 +71,10 @@ impl Destinations {
 }
 
 impl ReportFiles {
+    pub fn is_empty(&self) -> bool {
+        self.results.is_none() && self.verdicts.is_empty() && self.known.is_none()
+    }
+
     /// One write for each event, so that the file is whole however the run ends.
     pub fn append(&mut self, event: &Event) -> Result<()> {
         let Some((path, file)) = &mut self.results else { return Ok(()) };
