@@ -13,6 +13,7 @@ macro_rules! word {
     };
 }
 
+mod backtraces;
 mod calls;
 mod output;
 mod programs;

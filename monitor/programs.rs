@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{Word, output, system};
+use crate::{Word, backtraces, output, system};
 
 type Strings = *const *const c_char;
 
@@ -85,6 +85,7 @@ starters! {
 extern "C" fn at_start() {
     let Some(file) = output::audit_file("unwatched") else { return };
     find_starters();
+    backtraces::prepare();
     let unwatched_file = CString::new(file.as_os_str().as_bytes()).unwrap_or_default();
     AUDIT.get_or_init(|| Audit { unwatched_file, monitor: system::own_file().unwrap_or_default() });
     let program = std::env::current_exe().unwrap_or_default();

@@ -1,7 +1,9 @@
 //! The messages between the supervisor and its workers.
 //!
-//! Each worker process opens a lifeline, which a thread of its own serves, and a channel for its output. Each rank
-//! opens one more. All start with a [`Hello`]. A frame is a 32-bit length and that many bytes of postcard.
+//! Each worker process opens a lifeline, which a thread of its own serves, and channels for its output and its
+//! backtraces. Each rank opens one more, and the parent of a wrapper two.
+//!
+//! All start with a [`Hello`]. A frame is a 32-bit length and that many bytes of postcard.
 
 use std::fs::File;
 use std::io;
@@ -11,8 +13,8 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Api, JobKind, Kind, Label, Params, Settings, Spread, ThreadMode, Version};
-use crate::evidence::{Finding, Parts, Phase, Step};
+use crate::case::{Api, FailureKind, JobKind, Kind, Label, Params, Settings, Spread, ThreadMode, Version};
+use crate::evidence::{Exit, Finding, Parts, Phase, Step};
 use crate::product::{self, Product, Variable};
 use crate::stack::Manifest;
 use crate::stack::host::{BOOT_ID, Host};
@@ -21,10 +23,18 @@ use crate::stack::host::{BOOT_ID, Host};
 pub const ADDRESS_VARIABLE: &str = "COLLCHECK_WORKER_ADDRESS";
 pub const SECRET_VARIABLE: &str = "COLLCHECK_WORKER_SECRET";
 pub const INDEX_VARIABLE: &str = "COLLCHECK_WORKER_INDEX";
+/// Where launchers say which process this is. Slurm's comes last, as the shell of a batch job has it too.
+pub const RANK_VARIABLES: [&str; 5] = [INDEX_VARIABLE, "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"];
 /// The folder in which a worker notes its files in /dev/shm.
 pub const SCRATCH_VARIABLE: &str = "COLLCHECK_WORKER_SCRATCH";
 pub const SHM: &str = "/dev/shm";
 pub const MAX_FRAME: usize = 16 << 20;
+
+/// A backtrace is text: a line with this and its owner, glibc's lines for the frames, and a last line.
+pub const BACKTRACE_START: &str = "collcheck: backtrace of ";
+/// It ends the first line of one that a signal handler made.
+pub const FROM_HANDLER: &str = ", on a signal";
+pub const BACKTRACE_END: &str = "collcheck: end of backtrace\n";
 
 /// Links to `file` from a job's scratch folder. It is then removed with that, by this run or by the next.
 pub fn adopt(folder: &Path, file: &Path) {
@@ -53,7 +63,45 @@ pub enum Channel {
         parent: i32,
     },
     Output,
+    Backtraces,
     Rank(u32),
+    /// These two are opened by the parent of a wrapper.
+    Wrapper,
+    WrapperOutput,
+}
+
+/// The kinds of failure at which a rank stops for a debugger.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Breaks(pub u32);
+
+impl Breaks {
+    pub const NONE: Breaks = Breaks(0);
+
+    pub fn at(wanted: impl Fn(FailureKind) -> bool) -> Self {
+        let kinds = <FailureKind as strum::VariantArray>::VARIANTS.iter().copied();
+        kinds.filter(|&kind| wanted(kind)).fold(Breaks::NONE, Breaks::with)
+    }
+
+    pub fn with(self, kind: FailureKind) -> Self {
+        Breaks(self.0 | 1 << kind as u32)
+    }
+
+    pub fn covers(self, kind: FailureKind) -> bool {
+        self.with(kind) == self
+    }
+}
+
+/// How far a process is in stopping for a debugger.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Hold {
+    /// The user knows of it, or is about to.
+    Trapped,
+    /// No debugger was there, so the user has to be told.
+    Stopped {
+        rank: Option<u32>,
+        thread: i32,
+    },
+    Released,
 }
 
 /// How far a job goes before its first case.
@@ -93,6 +141,8 @@ pub struct Setup {
     pub gpu: bool,
     /// Whether other programs kept the processors busy when the run began.
     pub crowded: bool,
+    /// Until the first case.
+    pub breaks: Breaks,
     pub manifest: Manifest,
     pub settings: Settings,
 }
@@ -102,15 +152,20 @@ pub struct Task {
     pub kind: Kind,
     pub params: Params,
     pub salt: u64,
+    pub breaks: Breaks,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Order {
     Setup(Box<Setup>),
-    /// Asks the lifeline for a [`Status`]. With `diagnose`, the ranks also print their backtraces.
+    /// Asks the lifeline for a [`Status`]. With `diagnose`, the ranks also send their backtraces.
     Report {
         diagnose: bool,
     },
+    /// Has the lifeline stop its process for a debugger.
+    Break,
+    /// The words of the wrapper, for its parent. That stays until it is told to stop.
+    Wrap(Vec<String>),
     Run(Task),
     Gathered(Vec<Vec<u8>>),
     Ticket(u64),
@@ -136,6 +191,8 @@ pub enum Reply {
     Leaving {
         members: Vec<u32>,
     },
+    Held(Hold),
+    WrapperEnded(Exit),
     /// The rank has started, run a case or stopped.
     Done(Step),
 }

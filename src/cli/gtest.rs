@@ -9,6 +9,7 @@ use clap::builder::TypedValueParser;
 
 use super::gtest_values::{number, switch};
 use crate::report::{Destinations, Style};
+use crate::runner::Debugging;
 
 fn off_unless_given(name: &'static str, variable: &'static str) -> impl Fn(Arg) -> Arg {
     move |arg| switch(arg.long(name).env(variable), false)
@@ -72,11 +73,11 @@ pub struct GtestArgs {
     /// The same
     throw_on_failure: bool,
     /// Stop a failing rank where a debugger can take it
-    pub break_on_failure: bool,
+    break_on_failure: bool,
     /// Show at most this many frames of a backtrace
     #[arg(long = "gtest_stack_trace_depth", env = "GTEST_STACK_TRACE_DEPTH", value_name = "N", default_value_t = 100)]
     #[arg(value_parser = number(100), allow_negative_numbers = true)]
-    pub stack_trace_depth: i64,
+    stack_trace_depth: i64,
     /// Fail if no case is selected, even in a shard
     pub needs_a_case: bool,
     /// Print only failures and the counts
@@ -112,6 +113,11 @@ impl Drop for ExitFile {
 impl GtestArgs {
     pub fn stops_at_first_failure(&self) -> bool {
         self.fail_fast || self.throw_on_failure
+    }
+
+    pub fn add_debugging(&self, debugging: &mut Debugging) {
+        debugging.breaks = self.break_on_failure;
+        debugging.frames = Some(self.stack_trace_depth.try_into().unwrap_or(0));
     }
 
     pub fn style(&self) -> Style {

@@ -1,6 +1,7 @@
 //! From flags and variables to settings, with a file for each subcommand.
 
 mod bisect;
+mod debug_args;
 mod gtest;
 mod gtest_values;
 mod inspect;
@@ -87,6 +88,8 @@ enum Command {
     Worker {
         #[arg(long)]
         add_heap_checks: bool,
+        #[arg(long)]
+        start_wrapper: bool,
     },
     #[command(hide = true)]
     OracleSpeed,
@@ -101,8 +104,8 @@ pub fn main() -> ExitCode {
         Err(status) => return status.into(),
     };
     let status = match cli.command.unwrap_or(Command::Run(Box::new(cli.run))) {
-        Command::Worker { add_heap_checks } => {
-            return crate::worker::main(add_heap_checks).unwrap_or_else(|error| complain(&error).into());
+        Command::Worker { add_heap_checks, start_wrapper } => {
+            return crate::worker::main(add_heap_checks, start_wrapper).unwrap_or_else(|error| complain(&error).into());
         }
         Command::Run(args) if args.bisect => Ok(bisect::status(block_on(run::run(*args)))),
         Command::Run(args) => block_on(run::run(*args)),

@@ -81,9 +81,11 @@ impl VerdictArgs {
         for note in if self.strict { ignored.collect() } else { known.doubts.clone() } {
             super::tell(&note);
         }
+        // Other jobs would go on printing and stopping while the user looks at one.
+        let usual_jobs = if site.options.debugging.breaks { 1 } else { (site.host.cores / 4).max(4) };
         Ok(Policy {
             known: if self.strict { KnownDefects::default() } else { known },
-            jobs: self.jobs.map_or((site.host.cores / 4).max(4), usize::from),
+            jobs: self.jobs.map_or(usual_jobs, usize::from),
             require_gpu: self.require.is_some(),
             as_named: choice.is_named(),
             confirm: true,
@@ -167,14 +169,15 @@ pub async fn run(mut args: Args) -> Result<u8> {
         Some(_) => args.stack.resolve().context("--rerun-failed takes the file's stack, unless --prefix gives another"),
         None => args.stack.resolve(),
     };
-    let site = args.jobs.site(stack.map_err(lack)?)?;
+    let mut site = args.jobs.site(stack.map_err(lack)?)?;
+    args.gtest.add_debugging(&mut site.options.debugging);
     let present = site.stack.require(&args.select.api).map_err(lack)?;
     let policy = args.verdict.policy(&site, &choice)?;
     let mut destinations = args.reports.destinations();
     destinations.results = args.results.clone();
     args.gtest.add_output(&mut destinations)?;
     let files = destinations.open(&[&choice.suite_files[..], &args.verdict.known].concat())?;
-    let screen = Screen { is_dispensable: !files.is_empty() };
+    let screen = Screen { is_dispensable: !files.is_empty() || site.options.debugging.logs.is_some() };
     let reporter = RefCell::new(Reporter {
         files,
         screen,
@@ -199,6 +202,9 @@ pub async fn run(mut args: Args) -> Result<u8> {
     match ended {
         Err(status) => return written.map(|()| status),
         Ok(result) => result.and(written).and(shown.context("cannot write to standard output"))?,
+    }
+    if site.has_wrapper_printed.get() && !site.options.debugging.echo && site.options.debugging.logs.is_none() {
+        super::tell("the wrapper has printed something and exited 0; --nocapture shows that, and --logs keeps it");
     }
     let shortfall = choice.shortfall(&digest).filter(|_| !args.verdict.allow_empty && args.gtest.repeat != 0);
     match shortfall {

@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use super::debug_args::DebugArgs;
 use super::rerun::Earlier;
 use crate::report::Invocation;
-use crate::runner::{BigCountSettings, Cluster, Launcher, Options, Site, hosts_of_the_allocation};
+use crate::runner::{BigCountSettings, Cluster, Debugging, Launcher, Options, Site, hosts_of_the_allocation};
 use crate::stack::{Locations, Stack};
 
 /// The share of the free memory that jobs may use.
@@ -57,6 +58,8 @@ pub struct JobArgs {
     /// This machine's address as the hosts reach it [default: the one that routes to them]
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<IpAddr>,
+    #[command(flatten)]
+    debug: DebugArgs,
 }
 
 fn memory_size(text: &str) -> Result<u64, String> {
@@ -106,6 +109,7 @@ impl StackArgs {
             libraries: libraries.filter_map(|(role, path)| Some((role.into(), lasting(&path?)))).collect(),
             mpiexec: jobs.mpiexec.as_deref().map(lasting),
             hosts: jobs.hosts.clone(),
+            wrap: jobs.debug.wrap.clone(),
             ..Invocation::default()
         }
     }
@@ -136,13 +140,19 @@ impl StackArgs {
 }
 
 impl JobArgs {
-    /// The earlier run's launcher goes only with its own stack. No other machine is reached on a file's word.
+    /// The earlier run's launcher goes only with its own stack. No machine is reached, and no wrapper run, on a file's word.
     pub fn inherit(&mut self, earlier: &Earlier, is_its_stack: bool) {
-        let Invocation { mpiexec, hosts, .. } = &earlier.invocation;
+        let Invocation { mpiexec, hosts, wrap, .. } = &earlier.invocation;
         self.seed = self.seed.or(Some(earlier.seed));
         self.mpiexec = self.mpiexec.take().or(mpiexec.as_ref().filter(|_| is_its_stack).map(PathBuf::from));
         if self.hosts.is_empty() && !hosts.is_empty() {
             super::tell(&format!("these cases failed with --hosts {}, which is not given now", hosts.join(",")));
+        }
+        if let Some(command) = wrap.as_ref().filter(|_| self.debug.wrap.is_none()) {
+            super::tell(&format!(
+                "these cases failed with --wrap {}, which is not given now",
+                quoted(Path::new(command))
+            ));
         }
     }
 
@@ -159,6 +169,7 @@ impl JobArgs {
                 big_count,
                 mpiexec: None,
                 cluster: None,
+                debugging: Debugging::default(),
             },
         )
     }
@@ -188,6 +199,7 @@ impl JobArgs {
                 memory: self.memory,
                 big_count,
                 mpiexec,
+                debugging: self.debug.read(cluster.is_none())?,
                 cluster,
             },
         )
@@ -234,6 +246,7 @@ impl JobArgs {
             (!self.hosts.is_empty()).then(|| format!(" --hosts {}", self.hosts.join(","))),
             (self.launcher == Some(Launcher::Srun)).then(|| " --launcher srun".into()),
             self.listen.map(|address| format!(" --listen {address}")),
+            self.debug.wrap.as_ref().map(|command| format!(" --wrap {}", quoted(Path::new(command)))),
         ];
         flags.into_iter().flatten().collect()
     }

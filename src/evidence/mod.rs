@@ -3,15 +3,18 @@
 //! `verdict` decides on these types, and `report` puts them into words. Text in them is a library's, or an account of
 //! files, and is only ever shown.
 
+mod backtrace;
 mod observation;
 mod parts;
 mod phase;
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+pub use backtrace::{Backtrace, Frame};
 pub use observation::{Breach, Exit, GuardHit, Mismatch, Observation, Place};
 pub use parts::{Names, Parts, names};
 pub use phase::Phase;
@@ -88,10 +91,30 @@ pub enum Whereabouts {
     NeverStarted,
 }
 
-/// The telling part of what a process, or else the launcher, printed.
+/// A stretch of a job's life.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Period {
+    #[default]
+    Start,
+    /// Its name, where anyone will ask for that.
+    Case(Rc<str>),
+    Shutdown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Speaker {
+    Worker,
+    /// Its words may be older than the failure, since only its exit says that they matter.
+    Wrapper(Period),
+    Launcher,
+}
+
+/// The telling part of what was printed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Excerpt {
-    pub process: Option<u32>,
+    pub speaker: Speaker,
+    /// The lines are the first one's. The others printed the same, except for numbers.
+    pub processes: Vec<u32>,
     pub lines: Vec<String>,
 }
 
@@ -115,7 +138,10 @@ pub struct Scene {
     /// Each process's host, in a job that spans several.
     pub hosts: Vec<String>,
     pub whereabouts: Vec<(u32, Whereabouts)>,
+    pub backtraces: Vec<Backtrace>,
     pub excerpts: Vec<Excerpt>,
+    /// The folder with the job's whole output.
+    pub logs: Option<PathBuf>,
     pub trouble: Option<Trouble>,
     /// The cases that have to run first, in the same job.
     pub after: Vec<Case>,
@@ -133,9 +159,12 @@ pub struct Failure {
 impl Failure {
     /// The lowest rank with the gravest finding leads.
     pub fn of(mut findings: Vec<Finding>, scene: Scene) -> Option<Box<Self>> {
-        // Wrong data says more than the stray write that goes with it.
-        let gravity = |kind| (kind != FailureKind::OutOfBounds).then_some(kind);
-        findings.sort_by_key(|it| (Reverse(gravity(it.what.kind())), it.rank.is_none(), it.rank));
+        // Wrong data says more than the stray write that goes with it, and anything more than a wrapper's status.
+        let gravity = |what: &Observation| match what {
+            Observation::WrapperFailed { .. } => None,
+            _ => Some(Some(what.kind()).filter(|&kind| kind != FailureKind::OutOfBounds)),
+        };
+        findings.sort_by_key(|it| (Reverse(gravity(&it.what)), it.rank.is_none(), it.rank));
         (!findings.is_empty()).then(|| Box::new(Failure { findings, scene }))
     }
 
@@ -159,6 +188,18 @@ impl Failure {
     /// Puts the findings that are `wanted` first.
     pub fn lead_with(&mut self, wanted: impl Fn(&Observation) -> bool) {
         self.findings.sort_by_key(|it| !wanted(&it.what));
+    }
+
+    /// With what the shutdown of its job has added.
+    pub fn followed_by(mut self: Box<Self>, later: Failure) -> Box<Self> {
+        self.findings.extend(later.findings);
+        self.scene.backtraces.extend(later.scene.backtraces);
+        let is_told = |new: &Excerpt| {
+            self.scene.excerpts.iter().any(|it| it.speaker == new.speaker && it.speaker != Speaker::Worker)
+        };
+        let news = Vec::from_iter(later.scene.excerpts.into_iter().filter(|it| !is_told(it)));
+        self.scene.excerpts.extend(news);
+        self
     }
 
     /// What is left without the findings that are `expected`.

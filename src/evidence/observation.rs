@@ -55,6 +55,14 @@ pub enum Observation {
         launcher: bool,
         exit: Option<Exit>,
     },
+    /// The wrapper did not exit 0 after its rank had shut down. No list can excuse that.
+    WrapperFailed {
+        exit: Exit,
+    },
+    /// It ended without having started its rank.
+    WrapperRanNothing {
+        exit: Exit,
+    },
     /// The CUDA driver failed a call on a GPU that had worked.
     GpuFault {
         call: String,
@@ -224,9 +232,11 @@ impl Observation {
             Status { .. } | LateRefusal { .. } => FailureKind::ErrorStatus,
             Signal { .. } | Vanished { .. } | GpuFault { .. } | Panic { .. } => FailureKind::Crash,
             Stall { .. } | Unresponsive { .. } => FailureKind::Hang,
-            Growth { .. } | Breach(_) => FailureKind::Contract,
+            Growth { .. } | Breach(_) | WrapperFailed { .. } => FailureKind::Contract,
             Misuse { .. } | WorkerMode { .. } => FailureKind::OwnerThread,
-            Unloadable { .. } | MissingSymbol { .. } | Installation { .. } => FailureKind::Load,
+            Unloadable { .. } | MissingSymbol { .. } | Installation { .. } | WrapperRanNothing { .. } => {
+                FailureKind::Load
+            }
             Incompatible { .. } => FailureKind::Version,
         }
     }

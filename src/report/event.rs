@@ -66,6 +66,8 @@ pub struct Invocation {
     pub libraries: BTreeMap<String, String>,
     pub mpiexec: Option<String>,
     pub hosts: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wrap: Option<String>,
     pub suites: Vec<String>,
     pub strict: bool,
     pub require_gpu: bool,

@@ -26,6 +26,7 @@ pub use digest::Digest;
 pub use event::{CaseEvent, EndEvent, Event, Invocation, JobEvent, LibraryInfo, Outcome, RunEvent};
 pub use files::{Destinations, ReportFiles};
 pub use html::{MatrixCell, matrix_page};
+pub use prose::listed_frames;
 pub use whole_file::WholeFile;
 
 /// Text from a library, without the colour codes and control characters that a terminal obeys and XML forbids.

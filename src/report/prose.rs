@@ -12,11 +12,15 @@ use crate::verdict::Remark;
 
 /// `rank 3`, or `ranks 0-2, 5`.
 fn ranks(sorted: &[u32]) -> String {
+    numbered(["rank", "ranks"], sorted)
+}
+
+fn numbered([one, several]: [&str; 2], sorted: &[u32]) -> String {
     let runs = sorted.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),
         _ => run[0].to_string(),
     });
-    format!("rank{} {}", if sorted.len() > 1 { "s" } else { "" }, runs.collect::<Vec<_>>().join(", "))
+    format!("{} {}", if sorted.len() > 1 { several } else { one }, runs.collect::<Vec<_>>().join(", "))
 }
 
 fn signal(number: i32) -> String {
@@ -136,6 +140,53 @@ impl Display for GuardHit {
     }
 }
 
+impl Display for Exit {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match *self {
+            Exit::Signal(id) => write!(out, "was killed by {}", signal(id)),
+            Exit::Status(status) => write!(out, "exited with status {status}"),
+        }
+    }
+}
+
+impl Display for Frame {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "{}({}+{:#x})", self.file, self.function.as_deref().unwrap_or_default(), self.offset)
+    }
+}
+
+/// Each on a new line.
+pub fn listed_frames(frames: &[Frame]) -> String {
+    match frames {
+        [] => "\n  in collcheck's own code".into(),
+        _ => frames.iter().map(|frame| format!("\n  {frame}")).collect(),
+    }
+}
+
+impl Display for Backtrace {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let owners = if self.ranks.is_empty() { "a thread of the library".into() } else { ranks(&self.ranks) };
+        write!(out, "backtrace of {owners}:{}", listed_frames(&self.frames))
+    }
+}
+
+impl Display for Excerpt {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let (first, others) = self.processes.split_first().unwrap_or((&0, &[]));
+        match &self.speaker {
+            Speaker::Launcher => write!(out, "last output of the launcher"),
+            Speaker::Worker => write!(out, "last output of process {first}"),
+            Speaker::Wrapper(Period::Start) => write!(out, "the wrapper of process {first} printed at the start"),
+            Speaker::Wrapper(Period::Case(case)) => write!(out, "the wrapper of process {first} printed in {case}"),
+            Speaker::Wrapper(Period::Shutdown) => write!(out, "the wrapper of process {first} printed at the end"),
+        }?;
+        if !others.is_empty() {
+            write!(out, " (much the same for {})", numbered(["process", "processes"], others))?;
+        }
+        write!(out, ":\n  {}", self.lines.join("\n  "))
+    }
+}
+
 fn on_host(scene: &Scene, process: Option<u32>) -> String {
     process.and_then(|it| scene.hosts.get(it as usize)).map_or(String::new(), |host| format!(" on host {host}"))
 }
@@ -170,16 +221,16 @@ fn sentence(Finding { rank, what }: &Finding, scene: &Scene) -> String {
         }
         Signal { number: id, phase: None } => format!("a thread of the library crashed with {}{host}", signal(*id)),
         Vanished { launcher, exit } => {
-            let how = match exit {
-                Some(Exit::Signal(id)) => format!("was killed by {}", signal(*id)),
-                Some(Exit::Status(status)) => format!("exited with status {status}"),
-                None => "ended, or closed its connection,".into(),
-            };
+            let how = exit.map_or("ended, or closed its connection,".into(), |it| it.to_string());
             if *launcher {
                 format!("the launcher {how}")
             } else {
                 format!("process {number}{host} {how} without a verdict")
             }
+        }
+        WrapperFailed { exit } => format!("the wrapper of process {number}{host} {exit}"),
+        WrapperRanNothing { exit } => {
+            format!("the wrapper of process {number}{host} {exit}, and has not run the command that it was given")
         }
         GpuFault { call, code } => format!("the GPU failed: {call} returned {code}"),
         Panic { text } => format!("a fault in collcheck itself, and not in the stack: {text}"),
@@ -188,7 +239,7 @@ fn sentence(Finding { rank, what }: &Finding, scene: &Scene) -> String {
             format!("the library's memory grows without bound: the job outgrew the budget of {}", human_size(*budget))
         }
         Breach(breach) => breach.to_string(),
-        Misuse { account } => account.to_string(),
+        Misuse { account } => format!("on rank {number}{host}, {account}"),
         WorkerMode { granted, worker } => {
             format!("the library granted {granted}, but the UCX worker beneath it is {worker}")
         }
@@ -206,7 +257,8 @@ fn sentences(failure: &Failure) -> Vec<String> {
         let mut failed: Vec<u32> = findings.iter().filter_map(|it| it.rank).collect();
         failed.sort();
         failed.dedup();
-        let names_rank = kind <= FailureKind::Crash;
+        let names_rank = kind <= FailureKind::Crash
+            || matches!(findings[0].what, Observation::Misuse { .. } | Observation::WrapperFailed { .. });
         let is_news = kind != FailureKind::Hang && failure.scene.world > 1 && failed.len() > usize::from(names_rank);
         let spread = is_news.then(|| format!("\nfailed on {} of the job", ranks(&failed)));
         sentence(findings[0], &failure.scene) + &spread.unwrap_or_default()
@@ -242,10 +294,9 @@ impl Display for Failure {
                 .map(|trouble| format!("the machine is at fault: {trouble}")),
         );
         lines.extend(whereabouts(scene));
-        for Excerpt { process, lines: printed } in &scene.excerpts {
-            let source = process.map_or("the launcher".into(), |it| format!("process {it}"));
-            lines.push(format!("last output of {source}:\n  {}", printed.join("\n  ")));
-        }
+        lines.extend(scene.backtraces.iter().map(Backtrace::to_string));
+        lines.extend(scene.excerpts.iter().map(Excerpt::to_string));
+        lines.extend(scene.logs.iter().map(|folder| format!("logs: {}", folder.display())));
         let (count, world) = (scene.after.len(), scene.world);
         let after = scene
             .after

@@ -1,9 +1,6 @@
 //! The supervisor's end of the connections to one job.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
-use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -14,10 +11,10 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::leftovers::Scratch;
+use super::output::{Outputs, Source};
 use super::venue::Venue;
 use crate::protocol::{Channel, Hello, Reply, socket_in, unframe};
 
-const KEPT_OUTPUT: usize = 16 << 10;
 /// A stranger gets this long, and this many bytes, to show the secret.
 const HELLO_TIME: Duration = Duration::from_secs(30);
 const HELLO_BYTES: usize = 4096;
@@ -42,36 +39,8 @@ pub enum Incoming {
         process: u32,
         rank: Option<u32>,
     },
-}
-
-/// The end of what each process has printed. `None` is the launcher.
-#[derive(Clone, Default)]
-pub struct Outputs(Rc<RefCell<BTreeMap<Option<u32>, VecDeque<u8>>>>);
-
-impl Outputs {
-    pub async fn collect(self, source: Option<u32>, mut reader: impl AsyncRead + Unpin, mut chunk: Vec<u8>) {
-        loop {
-            {
-                let mut all = self.0.borrow_mut();
-                let tail = all.entry(source).or_default();
-                tail.extend(chunk.drain(..));
-                tail.drain(..tail.len().saturating_sub(KEPT_OUTPUT));
-            }
-            chunk.reserve(KEPT_OUTPUT);
-            if !matches!(reader.read_buf(&mut chunk).await, Ok(1..)) {
-                return;
-            }
-        }
-    }
-
-    pub fn clear(&self) {
-        self.0.borrow_mut().clear();
-    }
-
-    pub fn texts(&self) -> BTreeMap<Option<u32>, String> {
-        let mut all = self.0.borrow_mut();
-        all.iter_mut().map(|(source, tail)| (*source, String::from_utf8_lossy(tail.make_contiguous()).into())).collect()
-    }
+    /// The parent of this process's wrapper has ended.
+    WrapperClosed(u32),
 }
 
 /// Dropping it closes every connection, which ends the workers wherever they are.
@@ -97,9 +66,9 @@ fn random_text() -> Result<String> {
 
 impl Channels {
     /// Only for a cluster does it listen where another machine could reach it.
-    pub async fn open(venue: Venue<'_>) -> Result<Self> {
+    pub async fn open(venue: Venue<'_>, outputs: Outputs) -> Result<Self> {
         let (events, incoming) = unbounded_channel();
-        let desk = Desk { secret: random_text()?, events, outputs: Outputs::default() };
+        let desk = Desk { secret: random_text()?, events, outputs };
         let (secret, outputs, mut tasks) = (desk.secret.clone(), desk.outputs.clone(), JoinSet::new());
         // An abstract socket belongs to one network namespace.
         let folder = matches!(venue, Venue::MadeNodes).then(|| Scratch::within(&std::env::temp_dir())).transpose()?;
@@ -147,16 +116,19 @@ impl Desk {
         let hello = timeout(HELLO_TIME, next::<Hello>(&mut reader, &mut received, HELLO_BYTES)).await.ok().flatten();
         let Some(hello) = hello.filter(|hello| hello.secret == self.secret) else { return };
         let process = hello.process;
-        let rank = match hello.channel {
-            Channel::Output => return self.outputs.collect(Some(process), reader, received).await,
-            Channel::Lifeline { .. } => None,
-            Channel::Rank(rank) => Some(rank),
+        let (sender, closed) = match hello.channel {
+            Channel::Output => return self.outputs.collect(Source::Worker(process), reader, received).await,
+            Channel::Backtraces => return self.outputs.collect(Source::Backtraces(process), reader, received).await,
+            Channel::WrapperOutput => return self.outputs.collect(Source::Wrapper(process), reader, received).await,
+            Channel::Wrapper => (process, Incoming::WrapperClosed(process)),
+            Channel::Lifeline { .. } => (process, Incoming::Closed { process, rank: None }),
+            Channel::Rank(rank) => (rank, Incoming::Closed { process, rank: Some(rank) }),
         };
         let _ = self.events.send(Incoming::Opened(hello, writer));
         while let Some(reply) = next(&mut reader, &mut received, usize::MAX).await {
-            let _ = self.events.send(Incoming::Reply(rank.unwrap_or(process), reply));
+            let _ = self.events.send(Incoming::Reply(sender, reply));
         }
-        let _ = self.events.send(Incoming::Closed { process, rank });
+        let _ = self.events.send(closed);
     }
 }
 
@@ -185,7 +157,7 @@ mod tests {
         let test = async {
             let (launcher, interface) = (Launcher::Mpiexec, [127, 0, 0, 1].into());
             let cluster = Cluster { hosts: vec![], named: vec![], size: 1, launcher, interface };
-            let mut channels = Channels::open(Venue::Cluster(&cluster)).await.unwrap();
+            let mut channels = Channels::open(Venue::Cluster(&cluster), Outputs::default()).await.unwrap();
             let mut kept = Vec::new();
             for (process, secret) in [(1, "guess".to_owned()), (2, channels.secret.clone())] {
                 let mut stream = tokio::net::TcpStream::connect(&channels.address).await.unwrap();

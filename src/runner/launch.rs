@@ -12,6 +12,7 @@ use nix::sys::signal::Signal;
 use super::channels::Channels;
 use super::leftovers::Scratch;
 use super::nodes::host_name;
+use super::output::Source;
 use super::plan::JobSpec;
 use super::site::Site;
 use super::slurm;
@@ -25,7 +26,6 @@ pub struct Launched {
     pub indirect: bool,
     /// Whether reports should name the host of a rank.
     pub has_hosts: bool,
-    pub program: PathBuf,
     pub scratch: Vec<Scratch>,
 }
 
@@ -96,7 +96,7 @@ impl Site {
         let program = worker_program(cluster.is_some())?;
         let (reader, writer) = std::io::pipe()?;
         let has_hosts = !self.is_on_one_host(spec);
-        let mut launched = Launched { children: Vec::new(), indirect, has_hosts, program: program.clone(), scratch };
+        let mut launched = Launched { children: Vec::new(), indirect, has_hosts, scratch };
         for index in 0..if indirect { 1 } else { spec.processes() } {
             let mut command = Command::new(&program);
             if indirect {
@@ -106,6 +106,7 @@ impl Site {
                 command.env(INDEX_VARIABLE, index.to_string());
             }
             command.arg("worker").args((indirect && cluster.is_none()).then_some("--add-heap-checks"));
+            command.args(self.options.debugging.is_wrapped().then_some("--start-wrapper"));
             command.envs(variables.iter().cloned()).envs(&setup.settings).process_group(0);
             command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer.try_clone()?);
             // SAFETY: prctl is async-signal-safe.
@@ -115,7 +116,7 @@ impl Site {
                 .push(command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?);
         }
         let reader = tokio::net::unix::pipe::Receiver::from_owned_fd(reader.into())?;
-        channels.tasks.spawn_local(channels.outputs.clone().collect(None, reader, Vec::new()));
+        channels.tasks.spawn_local(channels.outputs.clone().collect(Source::Launcher, reader, Vec::new()));
         Ok(launched)
     }
 

@@ -3,14 +3,17 @@
 //! It never loads the stack. A [`Site`] knows how to start jobs, and a [`Run`] takes cases through them.
 
 mod audit;
+mod backtraces;
 mod budget;
 mod channels;
+mod debugging;
 mod gate;
 mod job;
 mod launch;
 mod leftovers;
 mod machine;
 mod nodes;
+mod output;
 mod plan;
 mod processes;
 mod run;
@@ -21,6 +24,7 @@ mod venue;
 
 pub use audit::audit_program;
 pub use budget::BigCountSettings;
+pub use debugging::Debugging;
 pub use gate::{Findings, Wishes};
 pub use nodes::{act_as_ssh, host_name, run_on_nodes};
 pub use run::{Policy, Run};

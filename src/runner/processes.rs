@@ -10,6 +10,16 @@ use nix::unistd::{Pid, getpid};
 /// A process in uninterruptible sleep outlasts even SIGKILL, and must not hold up the run.
 const LONGEST_REAPING: Duration = Duration::from_secs(10);
 
+/// Counted from the state, which follows the name.
+fn stat_field(pid: Pid, index: usize) -> Option<String> {
+    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
+    String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(index).map(Into::into)
+}
+
+pub fn is_stopped_by_tracer(pid: Pid) -> bool {
+    stat_field(pid, 0).is_some_and(|state| state == "t")
+}
+
 /// The parent of every process, at one moment.
 pub struct Family(BTreeMap<Pid, Pid>);
 
@@ -17,10 +27,8 @@ impl Family {
     pub fn read() -> Self {
         let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
         let parents = entries.filter_map(|entry| {
-            let pid = entry.file_name().to_str()?.parse().ok()?;
-            let stat = std::fs::read(entry.path().join("stat")).ok()?;
-            let parent = String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
-            Some((Pid::from_raw(pid), Pid::from_raw(parent)))
+            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?);
+            Some((pid, Pid::from_raw(stat_field(pid, 1)?.parse().ok()?)))
         });
         Family(parents.collect())
     }

@@ -16,7 +16,7 @@ use super::site::Site;
 use crate::case::{Api, Case, Kind, human_size};
 use crate::evidence::{Attempt, Halt};
 use crate::product::UCX;
-use crate::protocol::{Facts, Purpose, Task};
+use crate::protocol::{Breaks, Facts, Purpose, Task};
 use crate::stack::compat::Verdict;
 use crate::stack::elf;
 use crate::suite::{Defect, KnownDefects};
@@ -73,7 +73,8 @@ impl<'a> Run<'a> {
             require_gpu: policy.require_gpu,
             ucx_checks_owner: ucx.is_some_and(|it| elf::contains_text(&it.ucp.path, "ucs_async_check_owner_thread")),
             hurry: !policy.as_named,
-            confirm: policy.confirm,
+            // A second try would stop the user at the same failure again.
+            confirm: policy.confirm && !site.options.debugging.breaks,
         };
         let mut ledger = Ledger::new(rules, defects.into())?;
         for (&api, obstacle) in &findings.obstacles {
@@ -130,6 +131,7 @@ impl<'a> Run<'a> {
         for record in ledger.take_records() {
             self.sink.borrow_mut()(record, std::mem::replace(since, Instant::now()).elapsed())?;
         }
+        self.site.transcript.iter().try_for_each(|it| it.check())?;
         match ledger.trouble().and_then(|failure| Some((failure.scene.trouble.as_ref()?, failure))) {
             Some((trouble, failure)) => bail!("this machine cannot run the stack: {trouble}\nwhat failed: {failure:#}"),
             None => Ok(()),
@@ -185,12 +187,18 @@ impl<'a> Run<'a> {
                 (Action::Start, _) => self.start(&spec).await.map(|started| job = Some(started)),
                 (Action::Run { index, hurried }, Some(mut running)) => {
                     let case = group.case(index);
-                    let task = Task { kind: case.kind(), params: case.params, salt: case.salt() };
-                    let attempt = running.run(task, granted, needs[index].patience(timeout(hurried))).await;
+                    let breaks = Breaks::at(|kind| self.site.options.debugging.breaks && !group.expects(index, kind));
+                    let task = Task { kind: case.kind(), params: case.params, salt: case.salt(), breaks };
+                    let attempt = running.run(case, task, granted, needs[index].patience(timeout(hurried))).await;
                     let notice = self.site.product(spec.api).and_then(|it| it.fallback_notice);
                     let fell_back = !spec.settings.is_empty() && notice.is_some_and(|it| running.output_contains(it));
                     (remark, job) = (fell_back.then_some(Remark::FellBack), running.is_alive().then_some(running));
-                    attempt
+                    // Cases that the user has named may need each other in order to fail.
+                    let may_end = !self.policy.as_named || index + 1 == needs.len();
+                    match job.take_if(|it| may_end && it.has_alarmed_a_wrapper()) {
+                        Some(alarmed) => alarmed.stop_for_case(attempt, timeout(hurried)).await,
+                        None => attempt,
+                    }
                 }
                 (Action::ShutDown { hurried }, Some(running)) => running.stop(timeout(hurried)).await,
                 (Action::StartPlain, kept) => {

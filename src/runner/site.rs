@@ -3,19 +3,22 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::Result;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
 use super::budget::{BigCountSettings, Budget};
+use super::debugging::Debugging;
 use super::machine::Machine;
+use super::output::Transcript;
 use super::plan::JobSpec;
 use super::venue::{Cluster, Venue};
 use super::{leftovers, processes};
 use crate::case::{Api, Settings};
 use crate::product::{self, MPICH, Mpiexec, Product, UCX};
-use crate::protocol::Setup;
+use crate::protocol::{Breaks, Setup};
 use crate::report::JobEvent;
 use crate::stack::host::{self, Host};
 use crate::stack::{Manifest, Stack, companions, settings};
@@ -29,6 +32,7 @@ pub struct Options {
     pub big_count: BigCountSettings,
     pub mpiexec: Option<PathBuf>,
     pub cluster: Option<Cluster>,
+    pub debugging: Debugging,
 }
 
 pub struct Site {
@@ -49,6 +53,11 @@ pub struct Site {
     pub(super) made_nodes: OnceCell<Result<(), String>>,
     /// For each library that takes two of a cluster's hosts for one, what they have in common.
     pub(super) alike_hosts: RefCell<BTreeMap<Api, &'static str>>,
+    pub(super) transcript: Option<Rc<Transcript>>,
+    /// How often a job was ended because a wrapper had printed, and that then exited 0.
+    pub(super) false_alarms: Cell<u32>,
+    /// Whether a wrapper has printed anything in a job that ended well.
+    pub has_wrapper_printed: Cell<bool>,
     crowded: bool,
     found_mpiexec: OnceCell<PathBuf>,
     manifests: BTreeMap<Api, Manifest>,
@@ -73,6 +82,9 @@ impl Site {
             mpi: OnceCell::new(),
             made_nodes: OnceCell::new(),
             alike_hosts: RefCell::default(),
+            transcript: Transcript::open(&options.debugging)?,
+            false_alarms: Cell::new(0),
+            has_wrapper_printed: Cell::new(false),
             crowded: host::is_crowded(),
             found_mpiexec: options.mpiexec.clone().map_or_else(OnceCell::new, OnceCell::from),
             stack,
@@ -143,6 +155,7 @@ impl Site {
             required: spec.required.clone(),
             gpu,
             crowded: self.crowded,
+            breaks: Breaks::at(|_| self.options.debugging.breaks),
             manifest,
             settings,
         }

@@ -79,6 +79,13 @@ impl<'a> Group<'a> {
         &self.subjects[index].case
     }
 
+    /// Whether a failure of this kind would be no news in that case.
+    pub fn expects(&self, index: usize, kind: FailureKind) -> bool {
+        let is_control = self.case(index).kind() == Kind::OwnerControl;
+        self.subjects[index].listing.lists(kind)
+            || (is_control && matches!(kind, FailureKind::OwnerThread | FailureKind::Crash))
+    }
+
     /// What to do now, or `None` once the group is done. Each action is to be answered by [`Group::observe`].
     pub fn next(&mut self, ledger: &mut Ledger<'a>) -> Option<Action> {
         let index = loop {

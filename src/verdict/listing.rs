@@ -23,7 +23,7 @@ impl<'a> Listing<'a> {
     }
 
     fn excuses(&self, what: &Observation) -> bool {
-        self.lists(what.kind()) && !matches!(what, Observation::Panic { .. })
+        self.lists(what.kind()) && !matches!(what, Observation::Panic { .. } | Observation::WrapperFailed { .. })
     }
 
     /// The defect that `failure` is put down to, if every finding on every rank is listed.

@@ -1,12 +1,17 @@
-//! What a process still tells when a rank crashes, panics or hangs: a finding, and a backtrace on its output.
+//! What a process still tells when a rank crashes, panics or hangs: a finding, and a backtrace.
 
 use std::ffi::c_int;
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
+use nix::errno::Errno;
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, raise, sigaction};
 
-use super::{load, phase};
+use super::{backtrace, breakpoint, phase};
+use crate::case::FailureKind;
 use crate::evidence::{Finding, Observation};
 use crate::protocol::{Reply, frame_into};
 
@@ -17,8 +22,11 @@ const WHERE_ARE_YOU: Signal = Signal::SIGWINCH;
 
 /// Room for the monitor's account, which holds a path.
 const LONGEST_FINDING: usize = 1024;
+/// How long the ranks get to take an order to stop, before the lifeline does so in their place.
+const BREAK_WAIT_MS: u32 = 1000;
 
 static LIFELINE: OnceLock<OwnedFd> = OnceLock::new();
+static IS_BREAK_ORDERED: AtomicBool = AtomicBool::new(false);
 
 /// Sends last words, and those of a panic on any thread, through `lifeline`.
 pub fn speak_through(lifeline: impl AsFd) -> std::io::Result<()> {
@@ -28,56 +36,73 @@ pub fn speak_through(lifeline: impl AsFd) -> std::io::Result<()> {
 }
 
 /// One write of a few bytes, which the lifeline's own frames cannot come between.
-fn tell(what: Observation) {
-    let (found, mut buffer) = (Reply::Found(Finding { rank: phase::current_rank(), what }), [0; LONGEST_FINDING]);
-    if let Some((lifeline, frame)) = LIFELINE.get().zip(frame_into(&found, &mut buffer)) {
+pub fn send(reply: &Reply) {
+    let mut buffer = [0; LONGEST_FINDING];
+    if let Some((lifeline, frame)) = LIFELINE.get().zip(frame_into(reply, &mut buffer)) {
         let _ = nix::unistd::write(lifeline, frame);
     }
 }
 
+pub fn tell(what: Observation) {
+    send(&Reply::Found(Finding { rank: phase::current_rank(), what }));
+}
+
+fn handle(signal: Signal, handler: SigHandler, flags: SaFlags, blocked: SigSet) {
+    // SAFETY: the handlers neither allocate nor wait for a lock without end.
+    let _ = unsafe { sigaction(signal, &SigAction::new(handler, flags, blocked)) };
+}
+
 /// Libraries put handlers of their own in place as they load and start, so this is called again after each.
 pub fn install() {
-    // The first backtrace loads the unwinder, which a handler must not have to do.
-    backtrace(false);
-    let fatal =
-        SigAction::new(SigHandler::Handler(on_fatal), SaFlags::SA_RESETHAND | SaFlags::SA_ONSTACK, SigSet::empty());
-    let asked = SigAction::new(SigHandler::Handler(on_question), SaFlags::SA_RESTART, SigSet::empty());
-    for (signal, action) in FATAL.iter().map(|&signal| (signal, &fatal)).chain([(WHERE_ARE_YOU, &asked)]) {
-        // SAFETY: the handlers neither allocate nor lock.
-        let _ = unsafe { sigaction(signal, action) };
+    for signal in FATAL {
+        handle(signal, SigHandler::Handler(on_fatal), SaFlags::SA_ONSTACK, SigSet::all());
+    }
+    handle(WHERE_ARE_YOU, SigHandler::Handler(on_question), SaFlags::SA_RESTART, SigSet::empty());
+}
+
+/// A rank may have several threads.
+pub fn ask_for_backtraces() {
+    let tasks = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    let threads = tasks.filter_map(|task| task.file_name().to_str()?.parse::<c_int>().ok());
+    for thread in threads.filter(|&it| it != nix::unistd::gettid().as_raw()) {
+        // SAFETY: a bare system call, aimed at a thread of this process.
+        unsafe { libc::syscall(libc::SYS_tgkill, std::process::id(), thread, WHERE_ARE_YOU as c_int) };
     }
 }
 
-pub fn ask_for_backtrace(rank: u32) {
-    // SAFETY: a bare system call, aimed at a thread of this process.
-    unsafe { libc::syscall(libc::SYS_tgkill, std::process::id(), phase::thread(rank), WHERE_ARE_YOU as c_int) };
-}
-
-fn backtrace(print: bool) {
-    let mut frames = [std::ptr::null_mut(); 24];
-    // SAFETY: the size is that of the array, and no more frames are printed than were stored.
-    unsafe {
-        let depth = libc::backtrace(frames.as_mut_ptr(), frames.len() as c_int);
-        if print {
-            libc::backtrace_symbols_fd(frames.as_ptr(), depth, libc::STDERR_FILENO);
-        }
+/// Stops the process in the thread of a rank, which is then the one that a debugger shows.
+pub fn break_where_stuck() {
+    IS_BREAK_ORDERED.store(true, Relaxed);
+    ask_for_backtraces();
+    for _ in (0..BREAK_WAIT_MS).take_while(|_| IS_BREAK_ORDERED.load(Relaxed)) {
+        std::thread::sleep(Duration::from_millis(1));
     }
-}
-
-fn print_backtrace() {
-    // The library may have left a line unfinished.
-    let _ = nix::unistd::write(std::io::stderr(), b"\n");
-    backtrace(true);
+    if IS_BREAK_ORDERED.swap(false, Relaxed) {
+        breakpoint::stop_for_debugger(true);
+    }
 }
 
 extern "C" fn on_fatal(number: c_int) {
-    // A UCX with assertions aborts right after the monitor has seen a misuse.
-    load::take_misuse().into_iter().for_each(tell);
+    if number == libc::SIGTRAP && breakpoint::claims_trap() {
+        return;
+    }
     tell(Observation::Signal { number, phase: phase::current_rank().map(phase::of) });
-    print_backtrace();
-    let _ = Signal::try_from(number).and_then(raise);
+    backtrace::send(true);
+    if breakpoint::is_due(FailureKind::Crash) {
+        breakpoint::stop_for_debugger(false);
+    }
+    if let Ok(signal) = Signal::try_from(number) {
+        handle(signal, SigHandler::SigDfl, SaFlags::empty(), SigSet::empty());
+        let _ = raise(signal);
+    }
 }
 
 extern "C" fn on_question(_: c_int) {
-    print_backtrace();
+    let errno = Errno::last_raw();
+    match phase::current_rank() {
+        None => {}
+        Some(_) if IS_BREAK_ORDERED.swap(false, Relaxed) => breakpoint::stop_for_debugger(true),
+        Some(_) => backtrace::send(true),
+    }
+    Errno::set_raw(errno);
 }

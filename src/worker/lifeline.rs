@@ -6,7 +6,7 @@ use nix::sys::signal::SigSet;
 
 use super::link::Link;
 use super::{last_words, load, phase};
-use crate::evidence::{Finding, Phase};
+use crate::evidence::Finding;
 use crate::protocol::{Order, Reply, Status};
 use crate::stack::{Manifest, host};
 
@@ -15,15 +15,19 @@ pub fn serve(link: Link, ranks: Range<u32>, manifest: Manifest) -> std::io::Resu
     let answer = move || {
         let _ = SigSet::all().thread_block();
         drop(starting);
-        while let Order::Report { diagnose } = link.receive() {
-            let is_busy = |&rank: &u32| phase::of(rank) != Phase::Idle;
-            if let Some(rank) = ranks.clone().find(is_busy).filter(|_| diagnose) {
-                last_words::ask_for_backtrace(rank);
-                std::thread::sleep(std::time::Duration::from_millis(20));
-            }
-            if diagnose {
-                let causes = load::audit_finding(&manifest).into_iter().chain(load::take_misuse());
-                causes.for_each(|what| link.send(&Reply::Found(Finding { rank: None, what })));
+        loop {
+            match link.receive() {
+                Order::Report { diagnose: false } => {}
+                Order::Report { diagnose: true } => {
+                    last_words::ask_for_backtraces();
+                    let cause = load::audit_finding(&manifest);
+                    cause.into_iter().for_each(|what| link.send(&Reply::Found(Finding { rank: None, what })));
+                }
+                Order::Break => {
+                    last_words::break_where_stuck();
+                    continue;
+                }
+                _ => break,
             }
             link.send(&Reply::Status(Status {
                 phases: ranks.clone().map(|rank| (rank, phase::of(rank))).collect(),

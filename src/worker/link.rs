@@ -29,6 +29,11 @@ pub struct Link {
     idle: AtomicU32,
 }
 
+// SAFETY: this matches glibc's declaration.
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+}
+
 fn end_process() -> ! {
     // SAFETY: it runs none of the library's exit handlers, which may hang.
     unsafe { libc::_exit(1) }
@@ -58,7 +63,11 @@ impl Link {
     /// Sends all that this process prints straight to the supervisor, whatever launcher stands between.
     pub fn become_output(self) -> Result<()> {
         nix::unistd::dup2_stdout(&self.socket)?;
-        Ok(nix::unistd::dup2_stderr(&self.socket)?)
+        nix::unistd::dup2_stderr(&self.socket)?;
+        // UCX logs through C's stdout, which would keep lines from their case and lose them in a crash.
+        // SAFETY: the stream is glibc's own and has not been used, and glibc supplies the buffer.
+        unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IOLBF, 0) };
+        Ok(())
     }
 
     /// This end's, where the supervisor is reached over the network.
@@ -66,10 +75,14 @@ impl Link {
         getsockname::<SockaddrStorage>(self.socket.as_raw_fd()).ok()?.as_sockaddr_in().map(|it| it.ip())
     }
 
-    pub fn send(&self, reply: &Reply) {
+    pub fn try_send(&self, reply: &Reply) -> std::io::Result<()> {
         self.idle.store(0, Relaxed);
         let _turn = self.sending.lock();
-        if (&self.socket).write_all(&frame(reply)).is_err() {
+        (&self.socket).write_all(&frame(reply))
+    }
+
+    pub fn send(&self, reply: &Reply) {
+        if self.try_send(reply).is_err() {
             end_process();
         }
     }

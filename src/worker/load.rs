@@ -1,13 +1,14 @@
 //! Loads the monitor and then the stack, by absolute path, and audits what is mapped.
 
 use std::ffi::{CStr, c_char, c_int};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
+use super::{backtrace, breakpoint, last_words, phase};
 use crate::backend::mpi::Mpi;
 use crate::backend::ucc::Ucc;
 use crate::backend::ucp::{self, Ucp};
 use crate::backend::{Library, functions};
-use crate::case::{Api, ThreadMode};
+use crate::case::{Api, FailureKind, ThreadMode};
 use crate::evidence::{Names, Observation, Step, names, require};
 use crate::monitor::MonitorFile;
 use crate::product::{Product, UCC, UCX};
@@ -41,11 +42,12 @@ functions!(Monitor {
     collcheck_monitor_transport(usize) -> *const c_char;
     collcheck_monitor_fabric(usize) -> *const c_char;
     collcheck_monitor_take_mode() -> c_int;
-    collcheck_monitor_take_violation() -> *const c_char;
+    collcheck_monitor_on_violation(unsafe extern "C" fn(*const c_char)) -> ();
 });
 
-/// A signal handler asks it too.
 static MONITOR: OnceLock<Monitor> = OnceLock::new();
+/// Those that have yet to end the case of their rank, or of any if a thread of the library committed them.
+static MISUSES: Mutex<Vec<(Option<u32>, Observation)>> = Mutex::new(Vec::new());
 
 /// The mode of the UCX worker that this thread created since it last asked.
 pub fn take_worker_mode() -> Option<ThreadMode> {
@@ -53,11 +55,18 @@ pub fn take_worker_mode() -> Option<ThreadMode> {
     ucp::thread_mode(unsafe { (MONITOR.get()?.collcheck_monitor_take_mode)() })
 }
 
-/// What the monitor has seen since it was last asked. Its text is UTF-8, so this does not allocate.
-pub fn take_misuse() -> Option<Observation> {
-    // SAFETY: it returns null or a C string that is never freed.
-    let text = unsafe { CStr::from_ptr((MONITOR.get()?.collcheck_monitor_take_violation)().as_ref()?) };
-    Some(Observation::Misuse { account: text.to_string_lossy() })
+/// It runs on the thread at fault, and tells at once, since a UCX with assertions is about to abort.
+///
+/// # Safety
+/// `account` is a C string.
+unsafe extern "C" fn on_misuse(account: *const c_char) {
+    // SAFETY: the caller answers for it.
+    let what =
+        Observation::Misuse { account: unsafe { CStr::from_ptr(account) }.to_string_lossy().into_owned().into() };
+    last_words::tell(what.clone());
+    backtrace::send(false);
+    MISUSES.lock().unwrap_or_else(PoisonError::into_inner).push((phase::current_rank(), what));
+    breakpoint::at(FailureKind::OwnerThread);
 }
 
 pub fn take_sent_through_ucx() -> bool {
@@ -78,7 +87,9 @@ pub fn transports_and_fabrics() -> (Names, Names) {
 }
 
 pub fn check_monitor() -> Step {
-    take_misuse().map_or(Ok(()), |what| Err(what.into()))
+    let mut misuses = MISUSES.lock().unwrap_or_else(PoisonError::into_inner);
+    let own = misuses.extract_if(.., |(rank, _)| rank.is_none() || *rank == phase::current_rank()).last();
+    own.map_or(Ok(()), |(_, what)| Err(what.into()))
 }
 
 pub fn audit_finding(manifest: &Manifest) -> Option<Observation> {
@@ -95,7 +106,10 @@ pub fn load(setup: &Setup) -> Step<Loaded> {
     let file = MonitorFile::create().map(|file| Box::leak(Box::new(file)).path()).map_err(|error| error.to_string());
     let monitor = file.and_then(|path| Library::open(&path, libc::RTLD_NOW | libc::RTLD_GLOBAL));
     let monitor = monitor.map_err(|cause| Observation::Unloadable { library: "collcheck's monitor".into(), cause })?;
-    let _ = MONITOR.set(Monitor::load(monitor)?);
+    let functions = Monitor::load(monitor)?;
+    // SAFETY: the monitor calls it with a C string.
+    unsafe { (functions.collcheck_monitor_on_violation)(on_misuse) };
+    let _ = MONITOR.set(functions);
 
     let mut library = monitor;
     for path in &setup.manifest.libraries {

@@ -1,5 +1,7 @@
 //! The worker: this binary, started again by the supervisor. Only workers load the stack. The entry point is [`main`].
 
+mod backtrace;
+mod breakpoint;
 mod exchange;
 mod gauge;
 mod last_words;
@@ -17,8 +19,10 @@ mod regions;
 mod scenarios;
 mod shared_files;
 mod trial;
+mod turn;
 mod usage;
 mod witness;
+mod wrapper;
 
 use std::env;
 use std::os::unix::process::CommandExt;
@@ -29,21 +33,21 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::Signal;
 
 use crate::case::JobKind;
-use crate::protocol::{Channel, INDEX_VARIABLE, Order, pid_space};
+use crate::protocol::{Breaks, Channel, Order, RANK_VARIABLES, pid_space};
 use crate::stack::settings::heap_checks;
 use link::Link;
 use rank::Rank;
 
-/// Where launchers say which process this is. Slurm's comes last, as the shell of a batch job has it too.
-const INDEX_VARIABLES: [&str; 5] = [INDEX_VARIABLE, "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"];
-
-pub fn main(add_heap_checks: bool) -> Result<ExitCode> {
+pub fn main(add_heap_checks: bool, start_wrapper: bool) -> Result<ExitCode> {
+    let index = RANK_VARIABLES.iter().find_map(|name| env::var(name).ok()?.parse().ok()).unwrap_or(0);
+    if start_wrapper {
+        return wrapper::run(index, add_heap_checks);
+    }
     if add_heap_checks {
         let program = env::args_os().next().unwrap_or_default();
         let error = Command::new(program).arg("worker").envs(heap_checks()).exec();
         return Err(error).context("cannot start the worker again with heap checks");
     }
-    let index = INDEX_VARIABLES.iter().find_map(|name| env::var(name).ok()?.parse().ok()).unwrap_or(0);
     nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
     let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
@@ -53,11 +57,16 @@ pub fn main(add_heap_checks: bool) -> Result<ExitCode> {
     let (pid, parent) = (nix::unistd::getpid().as_raw(), nix::unistd::getppid().as_raw());
     let lifeline = Link::connect(index, Channel::Lifeline { host, pid_space: pid_space(), pid, parent })?;
     last_words::speak_through(&lifeline)?;
+    backtrace::send_through(Link::connect(index, Channel::Backtraces)?)?;
     Link::connect(index, Channel::Output)?.become_output()?;
     let Order::Setup(setup) = lifeline.receive() else { bail!("the supervisor sent no set-up") };
     for (name, value) in &setup.settings {
         // SAFETY: this is still the only thread.
         unsafe { env::set_var(name, value) };
+    }
+    if setup.breaks != Breaks::NONE {
+        breakpoint::admit_debuggers();
+        breakpoint::arm(setup.breaks);
     }
     let ranks = if setup.job == JobKind::Threads { 0..setup.spread.world } else { index..index + 1 };
     let links: Vec<_> = ranks.clone().map(|rank| Link::connect(index, Channel::Rank(rank))).collect::<Result<_>>()?;

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use strum::VariantArray;
 
@@ -14,12 +14,10 @@ pub use crate::evidence::Phase;
 struct Slot {
     phase: AtomicUsize,
     steps: AtomicU64,
-    thread: AtomicI32,
 }
 
 static SLOTS: [Slot; MAX_RANKS as usize] =
-    [const { Slot { phase: AtomicUsize::new(0), steps: AtomicU64::new(0), thread: AtomicI32::new(0) } };
-        MAX_RANKS as usize];
+    [const { Slot { phase: AtomicUsize::new(0), steps: AtomicU64::new(0) } }; MAX_RANKS as usize];
 
 thread_local! {
     static RANK: Cell<Option<u32>> = const { Cell::new(None) };
@@ -32,7 +30,6 @@ fn slot(rank: u32) -> &'static Slot {
 /// Makes this thread work for `rank`.
 pub fn adopt(rank: u32) {
     RANK.set(Some(rank));
-    slot(rank).thread.store(nix::unistd::gettid().as_raw(), Relaxed);
 }
 
 pub fn current_rank() -> Option<u32> {
@@ -54,8 +51,4 @@ pub fn of(rank: u32) -> Phase {
 
 pub fn steps(rank: u32) -> u64 {
     slot(rank).steps.load(Relaxed)
-}
-
-pub fn thread(rank: u32) -> i32 {
-    slot(rank).thread.load(Relaxed)
 }

@@ -9,7 +9,7 @@ use super::phase::{self, Phase};
 use super::trial::Bench;
 use super::usage::Usage;
 use super::witness::Witness;
-use super::{last_words, probe, scenarios};
+use super::{breakpoint, last_words, probe, scenarios};
 use crate::evidence::{Halt, Parts, Step};
 use crate::protocol::{Order, Purpose, Reply, Setup, Task};
 
@@ -69,7 +69,7 @@ impl<'s> Rank<'s> {
         });
         let ended = self.witness.both(load::check_monitor(), ended);
         let failed = ended.is_err();
-        self.link.send(&Reply::Done(ended));
+        self.witness.conclude(ended);
         if failed {
             self.await_the_end();
         }
@@ -103,7 +103,7 @@ impl<'s> Rank<'s> {
             verdict = self.witness.both(load::check_monitor(), verdict);
             let fatal = matches!(verdict, Err(Halt::Fail(_)));
             Phase::Idle.enter();
-            self.link.send(&Reply::Done(verdict));
+            self.witness.conclude(verdict);
             if fatal {
                 self.await_the_end();
             }
@@ -113,6 +113,7 @@ impl<'s> Rank<'s> {
             }
             let Order::Run(task) = self.link.receive_while(progress) else { break };
             self.witness.next_case();
+            breakpoint::arm(task.breaks);
             verdict = body(&task);
         }
         self.witness.next_case();

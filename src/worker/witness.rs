@@ -3,6 +3,7 @@
 use std::mem::{Discriminant, discriminant};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::breakpoint;
 use super::link::Link;
 use crate::evidence::{Finding, Halt, Observation, Step};
 use crate::protocol::Reply;
@@ -27,8 +28,21 @@ impl Witness {
         let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
         if !told.contains(&discriminant(&what)) {
             told.push(discriminant(&what));
+            drop(told);
+            let kind = what.kind();
             self.link.send(&Reply::Found(Finding { rank: Some(self.rank), what }));
+            breakpoint::at(kind);
         }
+    }
+
+    /// Tells how a start, a case or the shutdown has ended.
+    pub fn conclude(&self, ended: Step) {
+        if let Err(Halt::Fail(what)) = &ended
+            && breakpoint::is_due(what.kind())
+        {
+            self.tell(what.clone());
+        }
+        self.link.send(&Reply::Done(ended));
     }
 
     /// One ending for two steps, which loses the failure of neither.

@@ -7,9 +7,13 @@ use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use nix::unistd::Pid;
+
 use super::launchers::Lineage;
+use super::stacks;
 use crate::case::Api;
-use crate::report::printable;
+use crate::report::{listed_frames, printable};
+use crate::runner::backtraces::Symbols;
 use crate::runner::processes::Family;
 use crate::stack::Manifest;
 use crate::stack::audit::Mapped;
@@ -43,6 +47,31 @@ impl Auditor {
         }
     }
 
+    /// `record` is a line that the monitor has written to `file`.
+    fn report_misuse(&mut self, process: &str, file: &Path, record: &str) {
+        let [number, program, finding] = Vec::from_iter(record.splitn(3, '\t'))[..] else { return };
+        if self.findings.insert(finding.into()) {
+            let frames = stacks::read(
+                &file.with_file_name(format!("{process}-{number}.misuse")),
+                Some(Path::new(program)),
+                false,
+            );
+            let frames = frames.map(|it| listed_frames(&Symbols::default().name(it))).unwrap_or_default();
+            say(&format!(
+                "owner_thread in {}: {finding}{frames}",
+                stacks::name_of(process, &file.with_extension("environ"))
+            ));
+        }
+    }
+
+    /// The living processes that use the stack, or all if none does.
+    pub fn suspects(&self) -> Vec<Pid> {
+        let uses_stack =
+            |pid: &Pid| [&self.watched, &self.unwatched].iter().any(|it| it.contains_key(&pid.to_string()));
+        let (users, others): (Vec<_>, _) = Family::read().descendants().into_iter().partition(uses_stack);
+        if users.is_empty() { others } else { users }
+    }
+
     fn examine(&mut self, process: &str, maps: &Path, environ: &Path) {
         let [maps, environ] = [maps, environ].map(|file| fs::read(file).unwrap_or_default());
         let mapped = Mapped::parse(&maps, &environ);
@@ -73,7 +102,7 @@ impl Auditor {
             };
             match file.extension().and_then(OsStr::to_str) {
                 Some("threads") => {
-                    String::from_utf8_lossy(&content()).lines().for_each(|it| self.report("owner_thread", &process, it))
+                    String::from_utf8_lossy(&content()).lines().for_each(|it| self.report_misuse(&process, &file, it))
                 }
                 _ if !is_last => {}
                 Some("maps") => self.examine(&process, &file, &file.with_extension("environ")),

@@ -2,6 +2,7 @@
 
 mod auditor;
 mod launchers;
+mod stacks;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -46,6 +47,7 @@ pub async fn audit_program(program: &OsStr, arguments: &[OsString], timeout: Opt
         .env("LD_PRELOAD", appended("LD_PRELOAD", monitor.path().as_os_str()));
     // A program that is linked with AddressSanitizer refuses to start behind any preload otherwise.
     command.env("ASAN_OPTIONS", appended("ASAN_OPTIONS", OsStr::new("verify_asan_link_order=0")));
+    command.envs(timeout.map(|_| (stacks::SIGNAL_VARIABLE, stacks::question().to_string())));
     let mut child = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
     let (reaper, began, mut auditor) = (Reaper, Instant::now(), Auditor::default());
     let status = loop {
@@ -55,6 +57,7 @@ pub async fn audit_program(program: &OsStr, arguments: &[OsString], timeout: Opt
         auditor.look(scratch.path(), false);
         if let Some(timeout) = timeout.filter(|&timeout| began.elapsed() > timeout) {
             say(&format!("ending {} after {timeout:?}", program.display()));
+            stacks::of_all(&auditor.suspects(), scratch.path()).await.iter().for_each(|it| say(it));
             break ExitStatus::from_raw(libc::SIGKILL);
         }
         tokio::time::sleep(INTERVAL.min(began.elapsed())).await;

@@ -6,17 +6,27 @@ use tokio::time::timeout;
 
 use super::scene::Snapshot;
 use super::{Cut, Job};
-use crate::evidence::{Attempt, Failure, Finding, Halt, Observation, Phase, Scene, Whereabouts};
+use crate::case::FailureKind;
+use crate::evidence::{Attempt, Failure, Finding, Halt, Observation, Phase, Scene, Speaker, Whereabouts};
 use crate::runner::machine;
 
+/// Backtraces arrive with no message to wake the listener.
+const GLANCE: Duration = Duration::from_millis(10);
+
 impl Job<'_> {
+    fn snapshot(&self) -> Snapshot<'_> {
+        Snapshot { processes: &self.processes, outputs: &self.channels.outputs }
+    }
+
     /// Goes on listening for a moment, until `enough` holds.
     async fn linger(&mut self, longest: Duration, enough: fn(&Self) -> bool) {
+        let longest = longest * self.site.options.debugging.slowness();
         let listen = async {
             while !enough(self) {
-                match self.channels.incoming.recv().await {
-                    Some(incoming) => drop(self.handle(incoming).await),
-                    None => break,
+                match timeout(GLANCE, self.channels.incoming.recv()).await {
+                    Ok(Some(incoming)) => drop(self.handle(incoming).await),
+                    Ok(None) => break,
+                    Err(_) => {}
                 }
             }
         };
@@ -40,6 +50,10 @@ impl Job<'_> {
             self.ask_for_status(cut != Cut::Loss).await;
             self.linger(Duration::from_millis(500), answered).await;
         }
+        if matches!(cut, Cut::Stall(_)) {
+            self.linger(Duration::from_secs(2), |job| job.snapshot().has_every_backtrace()).await;
+        }
+        self.linger(Duration::from_secs(2), |job| !job.awaits_a_wrapper(false)).await;
         self.linger(Duration::from_millis(20), |_| false).await;
     }
 
@@ -51,6 +65,7 @@ impl Job<'_> {
         if !self.is_alive && cut != Cut::Growth {
             self.hear_out(cut).await;
         }
+        self.catch_up().await;
         let skip = std::mem::take(&mut self.skips).into_values().next().map(Halt::Skip);
         let is_lost =
             cut == Cut::Loss || (!self.is_alive && !self.may_leave && self.processes.iter().any(|it| it.closed));
@@ -58,12 +73,12 @@ impl Job<'_> {
             return skip.map_or(Ok(()), Err);
         }
 
-        let exits = self.exits();
-        let (outputs, indirect) = (self.channels.outputs.texts(), self.launched.indirect);
-        let snapshot = Snapshot { processes: &self.processes, outputs, program: &self.launched.program };
-        let (has_last_words, whereabouts) = (self.has_crashed(), snapshot.whereabouts());
+        let (exits, indirect) = (self.exits(), self.launched.indirect);
+        // Quitting a debugger kills the rank that it holds, which says nothing new.
+        let was_let_go = !self.findings.is_empty() && self.processes.iter().any(|it| it.closed && it.has_been_held);
+        let (has_last_words, whereabouts) = (self.has_crashed() || was_let_go, self.snapshot().whereabouts());
         let mut findings = std::mem::take(&mut self.findings);
-        findings.extend((is_lost && !has_last_words).then(|| snapshot.loss(first_lost, &exits, indirect)));
+        findings.extend((is_lost && !has_last_words).then(|| self.snapshot().loss(first_lost, &exits, indirect)));
         match cut {
             Cut::Stall(patience) if !has_last_words => findings.extend(stalls(&whereabouts, patience.as_secs_f32())),
             Cut::Growth => {
@@ -78,16 +93,28 @@ impl Job<'_> {
             hosts: self.processes.iter().filter(|_| self.launched.has_hosts).map(|it| it.host.clone()).collect(),
             whereabouts: if matches!(cut, Cut::Loss | Cut::Stall(_)) { whereabouts } else { Vec::new() },
             trouble: self.site.machine.trouble_since(began).or_else(at_start).filter(|_| !is_spread),
+            backtraces: self.snapshot().backtraces(self.site.options.debugging.frames.unwrap_or(usize::MAX)),
+            logs: self.channels.outputs.folder(),
             ..Scene::default()
         };
         let Some(mut failure) = Failure::of(findings, scene) else { return skip.map_or(Ok(()), Err) };
-        let mut sources = match failure.findings()[0].rank {
-            _ if matches!(cut, Cut::Stall(_)) => snapshot.stuck_processes(),
-            rank => Vec::from_iter(rank.map(|rank| Some(rank.min(self.processes.len() as u32 - 1)))),
-        };
-        sources.extend((cut != Cut::Answers && !has_last_words).then_some(None));
-        failure.scene.excerpts = sources.into_iter().filter_map(|it| snapshot.excerpt(it)).collect();
+        if matches!(cut, Cut::Stall(_)) && self.breaks.covers(FailureKind::Hang) {
+            self.findings = failure.findings().into();
+            self.break_at_hang().await;
+            self.hear_out(Cut::Answers).await;
+        }
+        self.add_excerpts(&mut failure, cut != Cut::Answers && !has_last_words);
         Err(Halt::Fail(failure))
+    }
+
+    fn add_excerpts(&self, failure: &mut Failure, with_launcher: bool) {
+        let lead = failure.findings()[0].rank.map(|rank| rank.min(self.processes.len() as u32 - 1));
+        let outputs = &self.channels.outputs;
+        if failure.observations().any(|what| matches!(what, Observation::WrapperFailed { .. })) {
+            failure.scene.excerpts = outputs.earlier_excerpts_of_wrappers(lead);
+        }
+        let present = outputs.excerpts(lead).into_iter();
+        failure.scene.excerpts.extend(present.filter(|it| with_launcher || it.speaker != Speaker::Launcher));
     }
 }
 

@@ -1,7 +1,9 @@
 //! One running job: it relays the ranks' out-of-band traffic, collects their findings and watches over them.
 
 mod conclusion;
+mod debugger;
 mod scene;
+mod wrappers;
 
 use std::collections::{BTreeMap, HashMap};
 use std::process::{Child, ExitStatus};
@@ -13,13 +15,14 @@ use tokio::time::{Interval, MissedTickBehavior, interval_at, sleep};
 use self::scene::{Process, local_pids};
 use super::channels::{Channels, Incoming, Writer};
 use super::launch::Launched;
+use super::output::Outputs;
 use super::plan::JobSpec;
 use super::processes::{self, Family};
 use super::site::Site;
 use super::{leftovers, machine};
-use crate::case::FailureKind;
-use crate::evidence::{Attempt, Failure, Finding, Halt, Observation, Phase, Skip};
-use crate::protocol::{Channel, Facts, Hello, Order, Purpose, Reply, Task, adopt, frame};
+use crate::case::{Case, FailureKind};
+use crate::evidence::{Attempt, Exit, Failure, Finding, Halt, Observation, Period, Phase, Skip};
+use crate::protocol::{Breaks, Channel, Facts, Hello, Order, Purpose, Reply, Task, adopt, frame};
 use crate::report::JobEvent;
 
 /// Waiting is counted in ticks and not by the clock, so that a supervisor that was stopped sees no hang.
@@ -55,6 +58,11 @@ pub struct Job<'s> {
     gathers: HashMap<Vec<u32>, BTreeMap<u32, Vec<u8>>>,
     tickets: u64,
     may_leave: bool,
+    is_stopping: bool,
+    /// Those of the last order.
+    breaks: Breaks,
+    /// Whether a debugger had a process stopped at the last tick.
+    is_in_a_debugger: bool,
     /// Whether the ranks are starting the library, as those of a bare job do in every case.
     is_starting: bool,
     ticker: Interval,
@@ -77,13 +85,15 @@ impl<'s> Job<'s> {
             Halt::Fail(failure)
         };
         let setup = site.setup(spec);
-        let mut channels = Channels::open(site.venue(spec)).await.map_err(cannot_start)?;
+        let outputs = Outputs::new(site.transcript.as_ref().map(|it| it.of_job(spec)));
+        let mut channels = Channels::open(site.venue(spec), outputs).await.map_err(cannot_start)?;
         let launched = site.launch(spec, &setup, &mut channels).map_err(cannot_start)?;
         let mut ticker = interval_at(tokio::time::Instant::now() + TICK, TICK);
         ticker.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let is_probe = matches!(spec.purpose, Purpose::Probe(_));
         let mut job = Job {
             site,
+            breaks: setup.breaks,
             setup: frame(&Order::Setup(Box::new(setup))),
             channels,
             launched,
@@ -96,6 +106,8 @@ impl<'s> Job<'s> {
             gathers: HashMap::new(),
             tickets: 0,
             may_leave: is_probe,
+            is_stopping: false,
+            is_in_a_debugger: false,
             is_starting: !is_probe,
             ticker,
             quiet_ticks: 0,
@@ -116,24 +128,29 @@ impl<'s> Job<'s> {
     }
 
     /// `patience` is how long the ranks may all stand still.
-    pub async fn run(&mut self, task: Task, granted: u64, patience: Duration) -> Attempt {
-        self.granted = granted;
-        self.command(&Order::Run(task)).await;
+    pub async fn run(&mut self, case: &Case, task: Task, granted: u64, patience: Duration) -> Attempt {
+        (self.granted, self.breaks) = (granted, task.breaks);
+        let name = if self.is_observed() { case.to_string() } else { String::new() };
+        self.command(&Order::Run(task), Period::Case(name.into())).await;
         self.settle(patience).await
     }
 
     /// Shuts the library down, and waits for every process to exit cleanly.
     pub async fn stop(mut self, timeout: Duration) -> Attempt {
         let (patience, began) = (START_PATIENCE * timeout, Instant::now());
-        (self.may_leave, self.is_starting) = (true, false);
-        self.command(&Order::Stop).await;
+        (self.may_leave, self.is_stopping, self.is_starting) = (true, true, false);
+        self.command(&Order::Stop, Period::Shutdown).await;
         self.settle(patience).await?;
+        self.dismiss_wrappers().await;
         const POLL: Duration = Duration::from_millis(2);
         for _ in 0..patience.div_duration_f32(POLL) as u32 {
             let exits = Vec::from_iter(self.exits().into_iter().flatten());
             match exits.iter().all(|exit| exit.success()) {
                 false => return self.conclude(Cut::Loss, began).await,
-                true if exits.len() == self.launched.children.len() => return Ok(()),
+                true if exits.len() == self.launched.children.len() => {
+                    self.catch_up().await;
+                    return Ok(());
+                }
                 true => sleep(POLL).await,
             }
         }
@@ -146,11 +163,23 @@ impl<'s> Job<'s> {
     }
 
     pub fn output_contains(&self, text: &str) -> bool {
-        self.channels.outputs.texts().values().any(|output| output.contains(text))
+        self.channels.outputs.contains(text)
     }
 
-    async fn command(&mut self, order: &Order) {
-        self.channels.outputs.clear();
+    /// Whether it matters of which case each line is, which costs some time in every case.
+    fn is_observed(&self) -> bool {
+        let debugging = &self.site.options.debugging;
+        self.site.transcript.is_some() || debugging.is_wrapped() || debugging.breaks
+    }
+
+    async fn catch_up(&self) {
+        if self.is_observed() {
+            self.channels.outputs.catch_up().await;
+        }
+    }
+
+    async fn command(&mut self, order: &Order, period: Period) {
+        self.channels.outputs.begin(period);
         self.answered.fill(false);
         self.answered.iter_mut().zip(&self.processes).for_each(|(answered, process)| *answered = process.has_left);
         let frame = frame(order);
@@ -159,25 +188,33 @@ impl<'s> Job<'s> {
         }
     }
 
+    /// Takes the next message or tick.
+    async fn serve(&mut self) -> Option<Cut> {
+        tokio::select! {
+            Some(incoming) = self.channels.incoming.recv() => self.handle(incoming).await.then_some(Cut::Loss),
+            _ = self.ticker.tick() => self.tick().await,
+            () = self.site.machine.watch_closely(), if self.is_starting => None,
+        }
+    }
+
+    fn reason_to_stop_waiting(&self, patience: Duration) -> Option<Cut> {
+        let answered = self.answered.iter().filter(|&&it| it).count();
+        let is_done = answered == self.ranks.len() && !(self.is_stopping && self.awaits_a_wrapper(true));
+        if is_done || self.is_hopeless(answered, patience) {
+            return Some(Cut::Answers);
+        }
+        (TICK * self.quiet_ticks > patience).then_some(Cut::Stall(patience))
+    }
+
     /// Serves the job until every rank has answered, or it is clear that one never will.
     async fn settle(&mut self, patience: Duration) -> Attempt {
-        let began = Instant::now();
+        let (began, patience) = (Instant::now(), patience * self.site.options.debugging.slowness());
+        let mut seen = None;
         self.quiet_ticks = 0;
         let cut = loop {
-            let answered = self.answered.iter().filter(|&&it| it).count();
-            if answered == self.ranks.len() || self.is_hopeless(answered, patience) {
-                break Cut::Answers;
-            }
-            if TICK * self.quiet_ticks > patience {
-                break Cut::Stall(patience);
-            }
-            let cut = tokio::select! {
-                Some(incoming) = self.channels.incoming.recv() => self.handle(incoming).await.then_some(Cut::Loss),
-                _ = self.ticker.tick() => self.tick().await,
-                () = self.site.machine.watch_closely(), if self.is_starting => None,
-            };
-            if let Some(cut) = cut {
-                break cut;
+            match seen.or_else(|| self.reason_to_stop_waiting(patience)) {
+                Some(cut) if cut == Cut::Growth || !self.is_held() => break cut,
+                _ => seen = self.serve().await.or(seen),
             }
         };
         let cut = if cut == Cut::Loss && self.has_left_in_order().await { Cut::Answers } else { cut };
@@ -193,7 +230,7 @@ impl<'s> Job<'s> {
         let mut phases = self.processes.iter().flat_map(|it| &it.status).flat_map(|it| &it.phases);
         let grace = match self.has_given_up {
             _ if phases.any(|(_, phase)| *phase == Phase::Check) => patience,
-            true => TICK * GRACE_TICKS,
+            true => TICK * GRACE_TICKS * self.site.options.debugging.slowness(),
             false => patience / 8,
         };
         answered + waiting == self.ranks.len() || TICK * self.quiet_ticks > grace.min(patience)
@@ -222,8 +259,8 @@ impl<'s> Job<'s> {
             ) => {
                 lifeline.send(&self.setup).await;
                 if let Some(slot) = self.processes.get_mut(process as usize) {
-                    let pids = local_pids(pid_space, [pid, parent]);
-                    *slot = Process { lifeline: Some(lifeline), host, pids, ..Process::default() };
+                    let (pids, wrapper) = (local_pids(pid_space, [pid, parent]), slot.wrapper.take());
+                    *slot = Process { lifeline: Some(lifeline), wrapper, host, pid, pids, ..Process::default() };
                 }
                 self.quiet_ticks = 0;
             }
@@ -234,7 +271,19 @@ impl<'s> Job<'s> {
                     .zip([writer])
                     .for_each(|(slot, writer)| *slot = Some(writer));
             }
+            Incoming::Opened(Hello { process, channel: Channel::Wrapper, .. }, mut wrapper) => {
+                wrapper.send(&frame(&Order::Wrap(self.site.options.debugging.wrapper.clone()))).await;
+                if let Some(slot) = self.processes.get_mut(process as usize) {
+                    slot.wrapper = Some(wrapper);
+                }
+            }
             Incoming::Opened(..) => {}
+            Incoming::Reply(process, Reply::WrapperEnded(exit)) => return self.note_wrapper_exit(process, exit),
+            Incoming::WrapperClosed(process) => return self.note_wrapper_exit(process, Exit::Signal(libc::SIGKILL)),
+            Incoming::Reply(process, Reply::Held(hold)) => {
+                self.processes.get_mut(process as usize).into_iter().for_each(|it| it.note_hold(hold));
+                self.quiet_ticks = 0;
+            }
             Incoming::Reply(process, Reply::Status(status)) => {
                 if let Some(process) = self.processes.get_mut(process as usize) {
                     if process.status.as_ref().is_none_or(|last| status.has_moved_on_from(last)) {
@@ -277,7 +326,7 @@ impl<'s> Job<'s> {
                     .push((self.processes.get(rank as usize).map(|it| it.host.clone()).unwrap_or_default(), *facts));
             }
             Reply::Used(parts) => return self.account.used.add(parts),
-            Reply::Status(_) => return,
+            Reply::Status(_) | Reply::Held(_) | Reply::WrapperEnded(_) => return,
             Reply::Leaving { members } => {
                 self.let_die(rank as usize);
                 return Box::pin(self.answer(rank, Reply::Gather { members, data: Vec::new() })).await;
@@ -312,7 +361,9 @@ impl<'s> Job<'s> {
         };
         let own = Vec::from_iter(process.pids.first().copied());
         let files = leftovers::shared_files(&own);
+        let wrapped = process.wrapper.as_ref().map(|_| Family::read().under(&[Pid::from_raw(child.id() as i32)]));
         let _ = child.kill().and_then(|()| child.wait());
+        processes::end(wrapped.into_iter().flatten().filter(|it| it.as_raw() as u32 != child.id()).collect());
         files.iter().for_each(|file| drop(std::fs::remove_file(file)));
         leftovers::remove_segments(&own);
         *process = Process { has_left: true, ..Process::default() };
@@ -330,7 +381,7 @@ impl<'s> Job<'s> {
 
     async fn ask_for_status(&mut self, diagnose: bool) {
         let frame = frame(&Order::Report { diagnose });
-        for process in self.processes.iter_mut().filter(|it| !it.asked && !it.closed) {
+        for process in self.processes.iter_mut().filter(|it| (diagnose || !it.asked) && !it.closed) {
             if let Some(lifeline) = &mut process.lifeline {
                 process.asked = true;
                 lifeline.send(&frame).await;
@@ -339,7 +390,8 @@ impl<'s> Job<'s> {
     }
 
     async fn tick(&mut self) -> Option<Cut> {
-        self.quiet_ticks += 1;
+        self.look_for_debuggers();
+        self.quiet_ticks += u32::from(!self.is_held());
         self.site.machine.watch();
         self.ask_for_status(false).await;
         let mut by_host: HashMap<&str, u64> = HashMap::new();

@@ -1,25 +1,26 @@
-//! Gathers what lies around a job's findings: who was lost, where the ranks were, and what they printed.
+//! Gathers what lies around a job's findings: who was lost, where the ranks were, and their backtraces.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
 use std::process::ExitStatus;
 
 use nix::unistd::Pid;
 
-use crate::evidence::{Excerpt, Exit, Finding, Observation, Whereabouts};
-use crate::protocol::{Status, pid_space};
+use crate::evidence::{Backtrace, Exit, Finding, Frame, Observation, Whereabouts};
+use crate::protocol::{BACKTRACE_END, BACKTRACE_START, FROM_HANDLER, Hold, Status, pid_space};
+use crate::runner::backtraces::{self, Symbols};
 use crate::runner::channels::Writer;
-
-const SHOWN_PROCESSES: usize = 3;
-const SHOWN_LINES: usize = 24;
-const SHOWN_COLUMNS: usize = 240;
+use crate::runner::output::{Outputs, Source};
 
 /// One worker, as the supervisor knows it.
 #[derive(Default)]
 pub struct Process {
     pub lifeline: Option<Writer>,
+    /// The connection to its wrapper's parent.
+    pub wrapper: Option<Writer>,
+    pub wrapper_exit: Option<Exit>,
     pub host: String,
+    /// On that host.
+    pub pid: i32,
     /// Its own id and its parent's, if they are this machine's.
     pub pids: Vec<Pid>,
     pub status: Option<Status>,
@@ -28,6 +29,8 @@ pub struct Process {
     pub closed: bool,
     /// Whether its case has had it killed.
     pub has_left: bool,
+    pub hold: Option<Hold>,
+    pub has_been_held: bool,
 }
 
 /// The ids of another host or container would name strangers here.
@@ -38,10 +41,18 @@ pub fn local_pids(space: Option<String>, pids: [i32; 2]) -> Vec<Pid> {
 /// A job at the moment when it is given up, or when a case in it has failed.
 pub struct Snapshot<'a> {
     pub processes: &'a [Process],
-    /// `None` is the launcher.
-    pub outputs: BTreeMap<Option<u32>, String>,
-    /// The workers' file, whose frames say nothing.
-    pub program: &'a Path,
+    pub outputs: &'a Outputs,
+}
+
+/// The whole backtraces among `lines`, each with its rank.
+fn backtraces_in(lines: &[String]) -> Vec<(Option<u32>, Vec<Frame>)> {
+    let whole = lines.split_inclusive(|line| line == BACKTRACE_END.trim_end()).filter_map(|lines| {
+        let [heading, frames @ .., end] = lines else { return None };
+        let owner = heading.strip_prefix(BACKTRACE_START).filter(|_| end == BACKTRACE_END.trim_end())?;
+        let rank = owner.trim_end_matches(FROM_HANDLER).strip_prefix("rank ").and_then(|it| it.parse().ok());
+        Some((rank, backtraces::frames(frames.iter().map(String::as_str), owner.ends_with(FROM_HANDLER))))
+    });
+    whole.collect()
 }
 
 impl Snapshot<'_> {
@@ -52,14 +63,20 @@ impl Snapshot<'_> {
         let exited = failed.or(exits.iter().position(Option::is_some));
         // A launcher ends the other processes so fast that the first to go says little. The one that spoke says more.
         let spoke = |&index: &usize| {
-            self.processes[index].closed && self.outputs.get(&Some(index as u32)).is_some_and(|it| !it.is_empty())
+            self.processes[index].closed && self.outputs.has_printed(|it| it == Source::Worker(index as u32))
         };
         let lost = if indirect { (0..self.processes.len()).find(spoke).or(first_lost) } else { first_lost.or(exited) };
         let exit = match lost {
             Some(index) => exits.get(index).copied().flatten().filter(|_| !indirect),
             None => exits.iter().flatten().next().copied(),
         };
-        let what = Observation::Vanished { launcher: lost.is_none(), exit: exit.map(how) };
+        let what = match lost.and_then(|index| self.processes.get(index)) {
+            Some(Process { wrapper_exit: Some(exit), lifeline: None, .. }) => {
+                Observation::WrapperRanNothing { exit: *exit }
+            }
+            Some(process) => Observation::Vanished { launcher: false, exit: process.wrapper_exit.or(exit.map(how)) },
+            None => Observation::Vanished { launcher: true, exit: exit.map(how) },
+        };
         Finding { rank: lost.map(|index| index as u32), what }
     }
 
@@ -73,30 +90,26 @@ impl Snapshot<'_> {
         (0..).zip(self.processes).flat_map(of_process).collect()
     }
 
-    /// A few processes that have printed something, no two of them with frames in the same set of files.
-    pub fn stuck_processes(&self) -> Vec<Option<u32>> {
-        let mut seen = BTreeSet::new();
-        let files = |text: &str| {
-            text.lines().filter_map(|line| Some(line.split_once('(')?.0.to_owned())).collect::<BTreeSet<_>>()
-        };
-        let workers = self.outputs.iter().filter(|(source, text)| source.is_some() && !text.is_empty());
-        workers.filter(|(_, text)| seen.insert(files(text))).map(|(source, _)| *source).take(SHOWN_PROCESSES).collect()
+    /// Whether each rank has sent one, as far as its process still answers.
+    pub fn has_every_backtrace(&self) -> bool {
+        (0..).zip(self.processes).filter(|(_, it)| !it.closed && !it.asked).all(|(index, process)| {
+            let sent = self.outputs.with_backtraces(index, backtraces_in);
+            let mut ranks = process.status.iter().flat_map(|it| &it.phases);
+            ranks.all(|(rank, _)| sent.iter().any(|(sender, _)| *sender == Some(*rank)))
+        })
     }
 
-    /// The end of what `process` printed, without the frames of collcheck and of the signal handling.
-    pub fn excerpt(&self, process: Option<u32>) -> Option<Excerpt> {
-        let is_own_frame = |line: &str| {
-            let file = line.split_once('(').and_then(|(before, _)| before.split_whitespace().last());
-            line.ends_with(']') && file.is_some_and(|it| Path::new(it).file_name() == self.program.file_name())
-        };
-        let lines = self.outputs.get(&process)?.lines();
-        let lines: Vec<_> = lines.filter(|line| !line.trim().is_empty() && !is_own_frame(line)).collect();
-        // A backtrace says most at its start, and other output at its end.
-        let first_frame =
-            lines.iter().position(|line| line.ends_with(']') && line.contains(")[0x")).unwrap_or(lines.len());
-        let start = lines.len().saturating_sub(SHOWN_LINES).min(first_frame.saturating_sub(SHOWN_LINES / 3));
-        let shown = lines.iter().skip(start).take(SHOWN_LINES).map(|line| format!("{line:.SHOWN_COLUMNS$}"));
-        (!lines.is_empty()).then(|| Excerpt { process, lines: shown.collect() })
+    pub fn backtraces(&self, most_frames: usize) -> Vec<Backtrace> {
+        let of_process = |index| self.outputs.with_backtraces(index, backtraces_in);
+        let mut all = Vec::from_iter((0..self.processes.len() as u32).flat_map(of_process).filter(|_| most_frames > 0));
+        all.sort_by_key(|(rank, _)| *rank);
+        let mut symbols = Symbols::default();
+        let named = all.into_iter().map(|(rank, mut frames)| {
+            frames.truncate(most_frames);
+            (rank, symbols.name(frames))
+        });
+        let shared = backtraces::shared(named).into_iter();
+        shared.map(|(ranks, frames)| Backtrace { ranks: ranks.into_iter().flatten().collect(), frames }).collect()
     }
 }
 
