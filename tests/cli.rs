@@ -41,6 +41,40 @@ fn a_flag_beats_its_variable() {
 }
 
 #[test]
+fn every_flag_of_googletest_is_taken_from_a_file_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "also_run_disabled_tests break_on_failure=0 brief catch_exceptions=0 color=no death_test_style=threadsafe \
+                 death_test_use_fork fail_fast fail_if_no_test_linked fail_if_no_test_selected filter=test_lib.config \
+                 list_tests output=xml print_time=0 print_utf8=0 random_seed=-5 recreate_environments_when_repeating \
+                 repeat=2 shard_index=-1 shuffle=F stack_trace_depth=5 stream_result_to= throw_on_failure total_shards=-1";
+    let lines: String = flags.split(' ').map(|flag| format!("--gtest_{flag}\r\n")).collect();
+    fs::write(folder.path().join("flags"), format!("\u{feff}{lines}\r\n")).unwrap();
+    fs::write(folder.path().join("other"), "--gtest_brief\n--strict\n").unwrap();
+    let with = |arguments: &[&str]| finish(collcheck(arguments).env("GTEST_REPEAT", "").current_dir(&folder));
+    assert_eq!(with(&["--gtest_filter=none", "--gtest_flagfile=flags", "--api=ucc"]).text, "test_lib.\n  config\n");
+    assert_eq!(with(&["--gtest_flagfile=flags", "--gtest_filter=none", "--api=ucc"]).expect(0, &[]).text, "");
+    with(&["--gtest_flagfile=other"]).expect(2, &["line 2 is `--strict`"]);
+    with(&["--gtest_flagfile=absent"]).expect(2, &["--gtest_flagfile=absent: No such file"]);
+    with(&["audit", "echo", "--gtest_flagfile=absent"]).expect(0, &["--gtest_flagfile=absent\n"]);
+}
+
+#[test]
+fn bazels_filter_yields_to_googletests() {
+    let mut list = collcheck(&["list", "--api", "ucc"]);
+    assert_eq!(finish(list.env("TESTBRIDGE_TEST_ONLY", "test_lib.config")).text, "test_lib.config\n");
+    assert_eq!(finish(list.env("GTEST_FILTER", "test_context.config")).text, "test_context.config\n");
+}
+
+#[test]
+fn no_error_looks_like_a_bad_commit() {
+    let bisect = |argument| finish(&mut collcheck(&["--bisect", argument]));
+    bisect("--prefix=/absent").expect(125, &["no such folder"]);
+    for mistake in ["--no-such-flag", "--case=no.such_case", "--gtest_flagfile=/absent"] {
+        bisect(mistake).expect(128, &[]);
+    }
+}
+
+#[test]
 fn googletest_gets_a_listing_by_scenario() {
     let listed = finish(&mut collcheck(&[
         "--gtest_list_tests",

@@ -9,6 +9,12 @@ pub struct Frame {
     pub offset: u64,
 }
 
+impl Frame {
+    pub fn is_in_glibc(&self) -> bool {
+        ["/libc.so", "/libpthread.so"].iter().any(|it| self.file.contains(it))
+    }
+}
+
 /// One that several threads may share.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Backtrace {

@@ -166,7 +166,11 @@ pub fn listed_frames(frames: &[Frame]) -> String {
 impl Display for Backtrace {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let owners = if self.ranks.is_empty() { "a thread of the library".into() } else { ranks(&self.ranks) };
-        write!(out, "backtrace of {owners}:{}", listed_frames(&self.frames))
+        write!(out, "backtrace of {owners}:{}", listed_frames(&self.frames))?;
+        // That is where a rank rests between its calls of the library.
+        let is_outside =
+            !self.ranks.is_empty() && !self.frames.is_empty() && self.frames.iter().all(Frame::is_in_glibc);
+        out.write_str(if is_outside { "\n  called by collcheck" } else { "" })
     }
 }
 

@@ -23,11 +23,10 @@ fn parse(line: &str) -> Option<Frame> {
 pub fn frames<'l>(lines: impl IntoIterator<Item = &'l str>, is_from_handler: bool) -> Vec<Frame> {
     let all = Vec::from_iter(lines.into_iter().filter_map(parse));
     let is_own = |frame: &Frame| frame.file == all[0].file || frame.file.starts_with("/proc/");
-    let is_glibc = |frame: &Frame| ["/libc.so", "/libpthread.so"].iter().any(|it| frame.file.contains(it));
     let mut runs = all.split(is_own).filter(|run| !run.is_empty());
     // A handler returns through a frame of the system's, and glibc's further out only start threads.
     let innermost = runs.next().into_iter().flatten().skip(is_from_handler.into());
-    innermost.chain(runs.filter(|run| !run.iter().all(is_glibc)).flatten()).cloned().collect()
+    innermost.chain(runs.filter(|run| !run.iter().all(Frame::is_in_glibc)).flatten()).cloned().collect()
 }
 
 /// The functions in the full symbol tables of files, most of which the loader does not know.

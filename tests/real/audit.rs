@@ -25,7 +25,7 @@ fn it_sees_a_misused_worker_and_only_that() {
     let (_folder, program) = built("worker_threads", "reference", "-lucp");
     let audit = |mode, timing| finish(audit(&[]).arg(&program).args([mode, timing]));
     audit("single", "in_turn")
-        .expect(1, &["a SINGLE worker is owned by thread", "ucp_worker_progress", "worker_threads"]);
+        .expect(1, &["a SINGLE worker is owned by thread", "ucp_worker_progress", "worker_threads(progress+"]);
     audit("serialized", "at_once").expect(1, &["inside a SERIALIZED worker"]);
     for (mode, timing) in [("serialized", "in_turn"), ("multiple", "at_once")] {
         let clean = audit(mode, timing);
@@ -34,6 +34,26 @@ fn it_sees_a_misused_worker_and_only_that() {
             1
         );
     }
+}
+
+#[test]
+fn it_names_the_rank_of_a_misuse() {
+    let (_folder, program) = built("worker_threads", "reference", "-lucp");
+    finish(audit(&["env", "PMI_RANK=3"]).arg(&program).args(["single", "in_turn"])).expect(1, &["(rank 3): a SINGLE"]);
+}
+
+#[test]
+fn it_shows_where_every_rank_is_when_the_time_is_up() {
+    let (_folder, program) = built("mpi_deadlock", "mpich-5.0.2", "-lmpi");
+    let after = |seconds: &str| {
+        let mut command =
+            collcheck(&["audit", "--timeout", seconds, &(stack("mpich-5.0.2") + "/bin/mpiexec"), "-n", "3"]);
+        finish(command.arg(&program).envs([("HYDRA_IFACE", "lo"), ("HYDRA_LAUNCHER", "fork"), ("FI_TCP_IFACE", "lo")]))
+    };
+    // On a busy machine the ranks may still be starting.
+    let is_deadlocked = |it: &Finished| it.text.contains("MPI_Recv+") && it.text.contains("MPI_Barrier+");
+    let ended = ["1.5", "6", "40"].into_iter().map(after).find(is_deadlocked).unwrap();
+    ended.expect(137, &["backtrace of process", "(rank 0)", "(rank 1)", "(rank 2)", "mpi_deadlock(main+"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod audit;
 mod conformance;
 mod containment;
+mod debugging;
 #[cfg(feature = "slow")]
 mod defects;
 mod faults;

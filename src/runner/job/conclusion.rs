@@ -7,7 +7,7 @@ use tokio::time::timeout;
 use super::scene::Snapshot;
 use super::{Cut, Job};
 use crate::case::FailureKind;
-use crate::evidence::{Attempt, Failure, Finding, Halt, Observation, Phase, Scene, Speaker, Whereabouts};
+use crate::evidence::{Attempt, Failure, Finding, Halt, Observation, Period, Phase, Scene, Speaker, Whereabouts};
 use crate::runner::machine;
 
 /// Backtraces arrive with no message to wake the listener.
@@ -115,6 +115,8 @@ impl Job<'_> {
         }
         let present = outputs.excerpts(lead).into_iter();
         failure.scene.excerpts.extend(present.filter(|it| with_launcher || it.speaker != Speaker::Launcher));
+        // What a tool finds in a library's start is the same for every case.
+        failure.scene.excerpts.sort_by_key(|it| it.speaker == Speaker::Wrapper(Period::Start));
     }
 }
 

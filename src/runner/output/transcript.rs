@@ -70,8 +70,10 @@ impl Transcript {
     }
 
     fn note<T>(&self, path: &Path, done: io::Result<T>) -> Option<T> {
-        let complain = |error| format!("cannot write {}: {error}", path.display());
-        done.map_err(|error| drop(self.complaint.borrow_mut().get_or_insert(complain(error)))).ok()
+        if let Err(error) = &done {
+            self.complaint.borrow_mut().get_or_insert(format!("cannot write {}: {error}", path.display()));
+        }
+        done.ok()
     }
 
     /// It passes over the numbers of other runs, be they earlier or beside this one.
