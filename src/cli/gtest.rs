@@ -70,7 +70,7 @@ pub struct GtestArgs {
     pub random_seed: i64,
     /// Stop at the first failure
     fail_fast: bool,
-    /// The same
+    /// As --gtest_fail_fast
     throw_on_failure: bool,
     /// Stop a failing rank where a debugger can take it
     break_on_failure: bool,

@@ -18,7 +18,7 @@ impl Frame {
 /// One that several threads may share.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Backtrace {
-    /// It has none if it is that of a library's own thread.
+    /// It has none if it is that of a library's own thread, among ranks that are threads.
     pub ranks: Vec<u32>,
     /// The innermost first, and without collcheck's own.
     pub frames: Vec<Frame>,

@@ -87,6 +87,8 @@ pub enum Trouble {
 pub enum Whereabouts {
     In(Phase),
     Gone,
+    /// It has ended, and its wrapper has not.
+    OutlivedByWrapper,
     Silent,
     NeverStarted,
 }

@@ -275,6 +275,7 @@ fn whereabouts(scene: &Scene) -> impl Iterator<Item = String> {
     for (rank, state) in &scene.whereabouts {
         let state = match state {
             Whereabouts::In(phase) => phase.to_string(),
+            Whereabouts::OutlivedByWrapper => "gone, but the wrapper does not exit".into(),
             Whereabouts::Gone => "gone".into(),
             Whereabouts::Silent => format!("no answer{}, so stopped or cut off", on_host(scene, Some(*rank))),
             Whereabouts::NeverStarted => "never started".into(),

@@ -61,8 +61,8 @@ pub fn take_worker_mode() -> Option<ThreadMode> {
 /// `account` is a C string.
 unsafe extern "C" fn on_misuse(account: *const c_char) {
     // SAFETY: the caller answers for it.
-    let what =
-        Observation::Misuse { account: unsafe { CStr::from_ptr(account) }.to_string_lossy().into_owned().into() };
+    let account = unsafe { CStr::from_ptr(account) };
+    let what = Observation::Misuse { account: account.to_string_lossy().into_owned().into() };
     last_words::tell(what.clone());
     backtrace::send(false);
     MISUSES.lock().unwrap_or_else(PoisonError::into_inner).push((phase::current_rank(), what));

@@ -15,7 +15,7 @@ const GLANCE: Duration = Duration::from_millis(10);
 
 impl Job<'_> {
     fn snapshot(&self) -> Snapshot<'_> {
-        Snapshot { processes: &self.processes, outputs: &self.channels.outputs }
+        Snapshot { processes: &self.processes, outputs: &self.channels.outputs, world: self.ranks.len() }
     }
 
     /// Goes on listening for a moment, until `enough` holds.
@@ -52,8 +52,9 @@ impl Job<'_> {
         }
         if matches!(cut, Cut::Stall(_)) {
             self.linger(Duration::from_secs(2), |job| job.snapshot().has_every_backtrace()).await;
+        } else {
+            self.linger(Duration::from_secs(2), |job| !job.awaits_a_wrapper(false)).await;
         }
-        self.linger(Duration::from_secs(2), |job| !job.awaits_a_wrapper(false)).await;
         self.linger(Duration::from_millis(20), |_| false).await;
     }
 
@@ -124,7 +125,7 @@ impl Job<'_> {
 fn stalls(whereabouts: &[(u32, Whereabouts)], seconds: f32) -> Vec<Finding> {
     let stalled = whereabouts.iter().filter_map(|(rank, state)| {
         let what = match *state {
-            Whereabouts::In(Phase::Idle) | Whereabouts::Gone => return None,
+            Whereabouts::In(Phase::Idle) | Whereabouts::Gone | Whereabouts::OutlivedByWrapper => return None,
             Whereabouts::In(phase) => Observation::Stall { seconds, phase: Some(phase) },
             Whereabouts::NeverStarted => Observation::Stall { seconds, phase: None },
             Whereabouts::Silent => Observation::Unresponsive { seconds },

@@ -1,5 +1,7 @@
 //! Waits for ranks that have stopped for a debugger, or that one has taken, and tells the user of them.
 
+use nix::unistd::Pid;
+
 use super::Job;
 use super::scene::Process;
 use crate::evidence::{Failure, Period, Scene};
@@ -15,7 +17,7 @@ impl Process {
 
     /// A tool such as strace also stops its process all the time, but never for so long that it does not answer.
     fn is_in_a_debugger(&self) -> bool {
-        self.asked && !self.closed && self.pids.first().is_some_and(|&pid| processes::is_stopped_by_tracer(pid))
+        self.asked && !self.closed && processes::is_stopped_by_tracer(Pid::from_raw(self.pid))
     }
 }
 
@@ -27,14 +29,16 @@ impl Job<'_> {
 
     /// A process that has not answered since the last tick has really stopped.
     pub(super) fn look_for_debuggers(&mut self) {
-        self.is_in_a_debugger = self.processes.iter().any(Process::is_in_a_debugger);
+        // Made nodes have this machine's process ids, though another boot id.
+        let is_here = |process: &Process| self.site.options.cluster.is_none() || !process.pids.is_empty();
+        self.is_in_a_debugger = self.processes.iter().any(|it| is_here(it) && it.is_in_a_debugger());
         let mut advice = String::new();
         for process in self.processes.iter_mut().filter(|it| it.asked && !it.closed) {
             let Some(Hold::Stopped { rank, thread }) = process.hold else { continue };
             process.hold = Some(Hold::Trapped);
             let (pid, who) = (process.pid, rank.map_or("a thread of the library".into(), |it| format!("rank {it}")));
             let thread = if thread == pid { String::new() } else { format!("thread {thread} of ") };
-            let host = if process.pids.is_empty() { format!(" on host {}", process.host) } else { String::new() };
+            let host = if is_here(process) { String::new() } else { format!(" on host {}", process.host) };
             advice += &format!("{who} is stopped in {thread}process {pid}{host}\n");
             advice += &format!("  attach: gdb -p {pid}\n  go on:  kill -CONT {pid}\n");
         }

@@ -33,6 +33,12 @@ pub struct Process {
     pub has_been_held: bool,
 }
 
+impl Process {
+    pub fn is_wrapper_running(&self) -> bool {
+        self.wrapper.is_some() && self.wrapper_exit.is_none()
+    }
+}
+
 /// The ids of another host or container would name strangers here.
 pub fn local_pids(space: Option<String>, pids: [i32; 2]) -> Vec<Pid> {
     pids.into_iter().filter(|_| space.is_some() && space == pid_space()).map(Pid::from_raw).collect()
@@ -42,6 +48,7 @@ pub fn local_pids(space: Option<String>, pids: [i32; 2]) -> Vec<Pid> {
 pub struct Snapshot<'a> {
     pub processes: &'a [Process],
     pub outputs: &'a Outputs,
+    pub world: usize,
 }
 
 /// The whole backtraces among `lines`, each with its rank.
@@ -82,6 +89,7 @@ impl Snapshot<'_> {
 
     pub fn whereabouts(&self) -> Vec<(u32, Whereabouts)> {
         let of_process = |(index, process): (u32, &Process)| match &process.status {
+            _ if process.closed && process.is_wrapper_running() => vec![(index, Whereabouts::OutlivedByWrapper)],
             _ if process.closed || process.has_left => vec![(index, Whereabouts::Gone)],
             _ if process.asked => vec![(index, Whereabouts::Silent)],
             None => vec![(index, Whereabouts::NeverStarted)],
@@ -100,7 +108,14 @@ impl Snapshot<'_> {
     }
 
     pub fn backtraces(&self, most_frames: usize) -> Vec<Backtrace> {
-        let of_process = |index| self.outputs.with_backtraces(index, backtraces_in);
+        // A library's own thread works for its process's rank, where that has only one.
+        let of_process = |index| {
+            let only_rank = (self.processes.len() == self.world).then_some(index);
+            self.outputs
+                .with_backtraces(index, backtraces_in)
+                .into_iter()
+                .map(move |(rank, it)| (rank.or(only_rank), it))
+        };
         let mut all = Vec::from_iter((0..self.processes.len() as u32).flat_map(of_process).filter(|_| most_frames > 0));
         all.sort_by_key(|(rank, _)| *rank);
         let mut symbols = Symbols::default();

@@ -26,7 +26,7 @@ impl Job<'_> {
 
     /// Whether a wrapper has yet to end, of a process that has ended or else of `any`.
     pub(super) fn awaits_a_wrapper(&self, any: bool) -> bool {
-        self.processes.iter().any(|it| it.wrapper.is_some() && it.wrapper_exit.is_none() && (any || it.closed))
+        self.processes.iter().any(|it| it.is_wrapper_running() && (any || it.closed))
     }
 
     /// Their parents have stayed until now, since a launcher would have ended the other ranks' wrappers.
