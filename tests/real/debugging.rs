@@ -75,7 +75,7 @@ fn a_wrapper_that_cannot_work_is_named() {
 fn a_hang_has_the_backtrace_of_every_rank() {
     let faulty = Faulty::build("ucc");
     for job in ["process", "threads"] {
-        let mut command = faulty.command("hang", &[&format!("allgatherv.basic/world=5/ranks=2/count=7/job={job}")]);
+        let mut command = faulty.command("hang_in_post", &[&format!("bcast.basic/world=5/ranks=2/job={job}")]);
         let results = run(command.arg("--timeout=1"));
         let message = results.expect_one("hang", &["libucc.so("])["message"].as_str().unwrap();
         let lists = message.lines().filter_map(|line| line.strip_prefix("backtrace of rank"));
