@@ -31,6 +31,7 @@ pub use digest::Digest;
 pub use event::{CaseEvent, EndEvent, Event, Invocation, JobEvent, LibraryInfo, Outcome, RunEvent};
 pub use files::{Destinations, ReportFiles};
 pub use matrix::{Matrix, MatrixCell, MatrixFiles};
+pub use prose::listed_frames;
 use whole_file::WholeFile;
 
 /// Text from a library, without the colour codes and control characters that a terminal obeys and XML forbids.
