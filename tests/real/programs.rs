@@ -73,7 +73,9 @@ fn the_c_program_makes_the_same_calls_as_the_worker() {
         let (name, world) = (case["name"].as_str().unwrap(), case["params"]["world"].as_u64().unwrap_or(2));
         finish(on("reference", &["--case", name]).arg("--mpi").arg(&library)).expect(0, &["1 passed"]);
         let traces = || Vec::from_iter((0..world).map(|rank| take_trace(folder.path(), rank)));
-        let of_worker = traces();
+        // The worker alone asks for the size of its job.
+        let mut of_worker = traces();
+        of_worker.iter_mut().for_each(|calls| assert_eq!(calls.remove(2), "Comm_size"));
         // The ranks of a C program meet on communicators of their own, and collcheck's without the library.
         let untraced = |line: &str| if line.contains("aside") && !line.starts_with("static") { line.replace("MPI_Barrier(", "PMPI_Barrier(").replace("MPI_Comm_", "PMPI_Comm_") } else { line.into() } + "\n";
         let program = finish(&mut on("reference", &["repro", name])).text;
@@ -110,5 +112,5 @@ fn shrink_drops_steps_teams_and_ranks() {
     let faulty = Faulty::build("mpi");
     let mut command = on("reference", &["shrink", large, "--mpi", faulty.library.to_str().unwrap()]);
     finish(command.env("FAULT", "rounding"))
-        .expect(0, &["smallest failing case: test_mpi_program.mine/ranks=1/steps=allreduce\n"]);
+        .expect(0, &["smallest failing case: test_mpi_program.mine/ranks=1/steps=allreduce.end\n"]);
 }

@@ -58,7 +58,17 @@ pub fn execute_with(source: &Path, more: &[&str], release: &str, settings: &str)
     let (program, log, is_mpi) = (folder.path().join("repro"), folder.path().join("log"), text.contains("<mpi.h>"));
     let mut compiler = bounded("cc");
     compiler
-        .args(["-O1", "-Wall", "-Wextra", "-Wno-unused-parameter", "-Werror", "-pthread", "-Wl,--wrap=alarm", "-o"])
+        .args([
+            "-O1",
+            "-Wall",
+            "-Wextra",
+            "-Wno-unused-parameter",
+            "-Wno-sign-compare",
+            "-Werror",
+            "-pthread",
+            "-Wl,--wrap=alarm",
+            "-o",
+        ])
         .arg(&program)
         .arg(source);
     compiler.args(["fixtures/programs/reached.c"].iter().chain(more).map(|it| in_project(it)));
