@@ -75,7 +75,7 @@ enum Command {
         command: Vec<OsString>,
     },
     /// Try several builds of UCX, UCC and MPI, alone or on each other
-    Matrix(matrix::Args),
+    Matrix(Box<matrix::Args>),
     /// Merge results files, and make reports from them
     Report(report::Args),
     /// Show what broke, was fixed or stopped running between two results files
@@ -119,7 +119,7 @@ pub fn main() -> ExitCode {
         }
         Command::Shrink(args) => until_signal(shrink::shrink(args)),
         Command::Repro(args) => until_signal(repro::repro(args)),
-        Command::Matrix(args) => until_signal(matrix::matrix(args)),
+        Command::Matrix(args) => until_signal(matrix::matrix(*args)),
         Command::Report(args) => report::report(args),
         Command::Diff { old, new } => report::diff(&old, &new),
         Command::Completions { shell } => {
