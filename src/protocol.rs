@@ -104,6 +104,16 @@ pub enum Hold {
     Released,
 }
 
+/// How the ranks of a timed job get their processors.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Timing {
+    /// Each takes one for itself, and never yields it.
+    Pinned,
+    /// There are enough, and the launcher has placed the ranks.
+    Unpinned,
+    SharedCores,
+}
+
 /// How far a job goes before its first case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Purpose {
@@ -141,6 +151,8 @@ pub struct Setup {
     pub gpu: bool,
     /// Whether other programs kept the processors busy when the run began.
     pub crowded: bool,
+    /// With it each case is timed too.
+    pub timing: Option<Timing>,
     /// Until the first case.
     pub breaks: Breaks,
     pub manifest: Manifest,
@@ -191,6 +203,8 @@ pub enum Reply {
     Leaving {
         members: Vec<u32>,
     },
+    /// The microseconds of one call, in each sample.
+    Timed(Vec<f64>),
     Held(Hold),
     WrapperEnded(Exit),
     /// The rank has started, run a case or stopped.

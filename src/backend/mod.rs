@@ -47,6 +47,8 @@ pub trait OutOfBand: Sync {
     fn poll(&self) -> Option<Vec<Vec<u8>>>;
 }
 
+pub type Bound<'c> = Box<dyn Fn() -> Step + 'c>;
+
 /// A started library, with the job's ranks as its world.
 pub trait Session {
     /// An error of the library's is an [`Observation::Status`].
@@ -54,6 +56,15 @@ pub trait Session {
     /// # Safety
     /// The call is the next of a script whose program is legal, and `frame` is that script's.
     unsafe fn call(&self, call: &Call, frame: &Frame) -> Step;
+    /// The same call with less to do each time, for timing. With `may_spin` it need not let other ranks run.
+    ///
+    /// # Safety
+    /// As for `call`, each time that it is made.
+    unsafe fn bind<'c>(&'c self, call: &'c Call, frame: &'c Frame, _may_spin: bool) -> Step<Bound<'c>> {
+        // SAFETY: the caller answers for it.
+        Ok(Box::new(move || unsafe { self.call(call, frame) }))
+    }
+
     /// Whether this code says that the library does not offer a call.
     fn is_refusal(&self, code: i64) -> bool;
     fn widths(&self) -> Widths;

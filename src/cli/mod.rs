@@ -1,5 +1,6 @@
 //! From flags and variables to settings, with a file for each subcommand.
 
+mod bench;
 mod bisect;
 mod debug_args;
 mod gtest;
@@ -76,9 +77,11 @@ enum Command {
     },
     /// Try several builds of UCX, UCC and MPI, alone or on each other
     Matrix(Box<matrix::Args>),
+    /// Measure latency and bandwidth by message size
+    Bench(Box<bench::Args>),
     /// Merge results files, and make reports from them
     Report(report::Args),
-    /// Show what broke, was fixed or stopped running between two results files
+    /// Show what broke, slowed down, was fixed or stopped running between two results files
     Diff { old: PathBuf, new: PathBuf },
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
@@ -120,6 +123,7 @@ pub fn main() -> ExitCode {
         Command::Shrink(args) => until_signal(shrink::shrink(args)),
         Command::Repro(args) => until_signal(repro::repro(args)),
         Command::Matrix(args) => until_signal(matrix::matrix(*args)),
+        Command::Bench(args) => until_signal(bench::bench(*args)),
         Command::Report(args) => report::report(args),
         Command::Diff { old, new } => report::diff(&old, &new),
         Command::Completions { shell } => {

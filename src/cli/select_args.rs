@@ -83,6 +83,15 @@ impl SelectArgs {
         self.filter.clone().or_else(|| std::env::var("TESTBRIDGE_TEST_ONLY").ok().filter(|it| !it.is_empty()))
     }
 
+    /// Without suite files of the user's, it chooses among the cases of `bench`.
+    pub fn read_for_timing(&self) -> Result<Choice> {
+        if !self.suites.is_empty() {
+            return self.read();
+        }
+        let (suites, conditions) = Suites::for_timing(&self.conditions)?;
+        self.choose(suites, Vec::new(), conditions, self.rerun_failed.as_deref().map(Earlier::read).transpose()?)
+    }
+
     pub fn read(&self) -> Result<Choice> {
         let earlier = self.rerun_failed.as_deref().map(Earlier::read).transpose()?;
         let suite_files = match earlier.as_ref().filter(|_| self.suites.is_empty()) {
@@ -97,9 +106,19 @@ impl SelectArgs {
             .conditions
             .iter()
             .map(|text| text.parse::<Condition>().map_err(|problem| anyhow::anyhow!("--where {text}: {problem}")));
+        self.choose(suites, suite_files, conditions.collect::<Result<_>>()?, earlier)
+    }
+
+    fn choose(
+        &self,
+        suites: Suites,
+        suite_files: Vec<PathBuf>,
+        conditions: Vec<Condition>,
+        earlier: Option<Earlier>,
+    ) -> Result<Choice> {
         let mut selection = Selection {
             filter: Filter::new(self.filter().as_deref().unwrap_or("*")),
-            conditions: conditions.collect::<Result<_>>()?,
+            conditions,
             apis: Api::ALL.into(),
             profile: self.profile,
             shard: shard(self.shard_index, self.total_shards)?,

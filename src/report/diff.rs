@@ -6,6 +6,7 @@ use std::fmt;
 use indexmap::IndexSet;
 
 use super::event::{CaseEvent, Event, Outcome, split_name};
+use super::timing::Time;
 use super::{coverage, digest, printable};
 
 const SHOWN_PER_SUITE: usize = 5;
@@ -14,10 +15,14 @@ const SHOWN_PER_SUITE: usize = 5;
 enum Change {
     #[strum(to_string = "broken")]
     Broken,
+    #[strum(to_string = "slower")]
+    Slower,
     #[strum(to_string = "no longer run")]
     Stopped,
     #[strum(to_string = "fixed")]
     Fixed,
+    #[strum(to_string = "faster")]
+    Faster,
     #[strum(to_string = "newly run")]
     Added,
 }
@@ -32,6 +37,7 @@ pub enum Side {
 #[derive(Default)]
 struct Pair {
     outcomes: [Option<Outcome>; 2],
+    times: Option<Box<[Option<Time>; 2]>>,
     /// The first line of its account in the new run, and the index of its stack there.
     why: Box<str>,
     stack: usize,
@@ -67,7 +73,11 @@ impl Pair {
             [Some(false), Some(true)] => Some(Change::Fixed),
             [Some(_), None] => Some(Change::Stopped),
             [None, Some(_)] => Some(Change::Added),
-            _ => None,
+            _ => match self.times.as_deref() {
+                Some(&[Some(old), Some(new)]) if new.is_slower_than(old) => Some(Change::Slower),
+                Some(&[Some(old), Some(new)]) if old.is_slower_than(new) => Some(Change::Faster),
+                _ => None,
+            },
         }
     }
 }
@@ -88,6 +98,9 @@ impl Difference {
 
     fn add_case(&mut self, side: Side, case: &CaseEvent) {
         let pair = self.cases.entry(printable(&case.name).into()).or_default();
+        if let Some(time) = Time::in_event(case) {
+            pair.times.get_or_insert_default()[side as usize] = Some(time);
+        }
         let kept = &mut pair.outcomes[side as usize];
         if kept.map(weight) >= Some(weight(case.outcome)) {
             return;
@@ -98,7 +111,7 @@ impl Difference {
         }
     }
 
-    /// Whether a case broke, or is no longer run.
+    /// Whether a case broke, is slower, or is no longer run.
     pub fn is_regression(&self) -> bool {
         self.cases.values().filter_map(Pair::change).any(|change| change <= Change::Stopped)
     }
@@ -107,6 +120,9 @@ impl Difference {
         writeln!(out, "  {name}")?;
         if pair.outcomes[1].is_none() {
             return writeln!(out, "    not in the new run");
+        }
+        if let Some(&[Some(old), Some(new)]) = pair.times.as_deref() {
+            writeln!(out, "    {new}, {:.2} times the {old} before", new.median / old.median)?;
         }
         if !pair.why.is_empty() {
             writeln!(out, "    {}", pair.why)?;

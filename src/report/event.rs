@@ -139,6 +139,11 @@ pub struct CaseEvent {
     pub params: IndexMap<std::borrow::Cow<'static, str>, Value>,
     #[serde(default)]
     pub seconds: f64,
+    /// From `bench`: the median time of one call, and the least and the greatest median of one job.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub microseconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spread: Option<[f64; 2]>,
 }
 
 /// Evidence only sharpens the reports, so that of another release is left out where it cannot be read.
@@ -197,6 +202,8 @@ impl CaseEvent {
             api,
             params,
             seconds: 0.0,
+            microseconds: None,
+            spread: None,
         }
     }
 

@@ -21,6 +21,7 @@ mod symptom;
 mod table;
 #[cfg(test)]
 mod tests;
+mod timing;
 mod whole_file;
 
 use std::borrow::Cow;
@@ -32,6 +33,7 @@ pub use event::{CaseEvent, EndEvent, Event, Invocation, JobEvent, LibraryInfo, O
 pub use files::{Destinations, ReportFiles};
 pub use matrix::{Matrix, MatrixCell, MatrixFiles};
 pub use prose::listed_frames;
+pub use timing::{Curves, CurvesPage, Time};
 use whole_file::WholeFile;
 
 /// Text from a library, without the colour codes and control characters that a terminal obeys and XML forbids.

@@ -54,6 +54,7 @@ impl Display for Remark {
             Remark::ExceptAfter(ids) => {
                 write!(out, "a job did not shut down after cases of the known defect {}", ids.join(", "))
             }
+            Remark::Timed { .. } => out.write_str("it was timed"),
             Remark::Facts(text) | Remark::Caution(text) => out.write_str(text),
         }
     }

@@ -20,7 +20,11 @@ impl CaseEvent {
         let (outcome, failure, defect) = match ending {
             Ending::Pass(remark) => {
                 let caution = matches!(remark, Some(Remark::Caution(_) | Remark::ExceptAfter(_)));
-                return CaseEvent { message: remark.map(|it| it.to_string()), caution, ..event };
+                return CaseEvent {
+                    message: remark.filter(|it| !matches!(it, Remark::Timed { .. })).map(|it| it.to_string()),
+                    caution,
+                    ..event
+                };
             }
             Ending::Skip(skip) => {
                 let cause = match skip {

@@ -83,7 +83,7 @@ impl Column {
 }
 
 /// The size of one block.
-fn bytes(case: &CaseEvent) -> Option<Value> {
+pub fn bytes(case: &CaseEvent) -> Option<Value> {
     let element: Element = case.params.get("type")?.as_str()?.parse().ok()?;
     case.params.get("count")?.as_u64()?.checked_mul(element.size() as u64).map(Value::from)
 }

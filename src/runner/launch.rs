@@ -70,7 +70,9 @@ impl Site {
                 .and_then(search_path)
                 .map(|it| ("LD_LIBRARY_PATH", it)),
         );
-        if !indirect {
+        // They would slow the library's allocations.
+        let checks_heap = !self.options.is_timing;
+        if !indirect && checks_heap {
             variables.extend(heap_checks());
         }
         if spec.big && env::var_os("GLIBC_TUNABLES").is_none() {
@@ -105,7 +107,7 @@ impl Site {
             } else {
                 command.env(INDEX_VARIABLE, index.to_string());
             }
-            command.arg("worker").args((indirect && cluster.is_none()).then_some("--add-heap-checks"));
+            command.arg("worker").args((indirect && cluster.is_none() && checks_heap).then_some("--add-heap-checks"));
             command.args(self.options.debugging.is_wrapped().then_some("--start-wrapper"));
             command.envs(variables.iter().cloned()).envs(&setup.settings).process_group(0);
             command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer.try_clone()?);

@@ -192,7 +192,10 @@ impl<'a> Run<'a> {
                     let attempt = running.run(case, task, granted, needs[index].patience(timeout(hurried))).await;
                     let notice = self.site.product(spec.api).and_then(|it| it.fallback_notice);
                     let fell_back = !spec.settings.is_empty() && notice.is_some_and(|it| running.output_contains(it));
-                    (remark, job) = (fell_back.then_some(Remark::FellBack), running.is_alive().then_some(running));
+                    // A time under the name of an algorithm that was not used would mislead.
+                    let timed = running.samples.take().map(|samples| Remark::Timed { samples });
+                    (remark, job) =
+                        (fell_back.then_some(Remark::FellBack).or(timed), running.is_alive().then_some(running));
                     // Cases that the user has named may need each other in order to fail.
                     let may_end = !self.policy.as_named || index + 1 == needs.len();
                     match job.take_if(|it| may_end && it.has_alarmed_a_wrapper()) {

@@ -18,7 +18,7 @@ use super::venue::{Cluster, Venue};
 use super::{leftovers, processes};
 use crate::case::{Api, Settings};
 use crate::product::{self, MPICH, Mpiexec, Product, UCX};
-use crate::protocol::{Breaks, Setup};
+use crate::protocol::{Breaks, Setup, Timing};
 use crate::report::JobEvent;
 use crate::stack::host::{self, Host};
 use crate::stack::{Manifest, Stack, companions, settings};
@@ -30,6 +30,8 @@ pub struct Options {
     pub timeout: Duration,
     pub memory: Option<u64>,
     pub big_count: BigCountSettings,
+    /// Whether each case is timed too.
+    pub is_timing: bool,
     pub mpiexec: Option<PathBuf>,
     pub cluster: Option<Cluster>,
     pub debugging: Debugging,
@@ -125,6 +127,18 @@ impl Site {
         Some(self.found_mpiexec.get_or_init(|| found).clone())
     }
 
+    pub fn has_a_core_for_each(&self, ranks: u32) -> bool {
+        ranks.div_ceil(self.options.cluster.as_ref().map_or(1, |it| it.size)) as usize <= self.host.cores
+    }
+
+    fn timing(&self, ranks: u32) -> Timing {
+        match self.options.cluster {
+            _ if !self.has_a_core_for_each(ranks) => Timing::SharedCores,
+            Some(_) => Timing::Unpinned,
+            None => Timing::Pinned,
+        }
+    }
+
     pub fn memory_budget(&self) -> u64 {
         self.budget.get().memory
     }
@@ -155,6 +169,7 @@ impl Site {
             required: spec.required.clone(),
             gpu,
             crowded: self.crowded,
+            timing: self.options.is_timing.then(|| self.timing(spread.world)),
             breaks: Breaks::at(|_| self.options.debugging.breaks),
             manifest,
             settings,

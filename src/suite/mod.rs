@@ -14,6 +14,7 @@ mod programs;
 mod select;
 #[cfg(test)]
 mod tests;
+mod timed;
 mod yaml;
 mod yaml_errors;
 

@@ -32,6 +32,10 @@ impl FromStr for Condition {
 }
 
 impl Condition {
+    pub(super) fn key(&self) -> Key {
+        self.key
+    }
+
     pub fn is_about_algorithms(&self) -> bool {
         matches!(self.key, Key::Component | Key::Algorithm | Key::Tuning)
     }

@@ -65,6 +65,10 @@ pub enum Remark {
     FellBack,
     /// Jobs that these known defects had damaged did not shut down, and all others did.
     ExceptAfter(Vec<String>),
+    /// The microseconds of one call, in each sample of one job.
+    Timed {
+        samples: Vec<f64>,
+    },
     Facts(String),
     /// The same, where the summary should show them.
     Caution(String),

@@ -6,11 +6,12 @@ use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4, ToSocketAddrs};
 use super::phase::Phase;
 use super::rank::Rank;
 use super::regions::Area;
+use super::stopwatch;
 use super::trial::{LATENESS, linger};
-use crate::backend::ucp::{Endpoint, Key, Request, Worker, complaints};
+use crate::backend::ucp::{Endpoint, Key, Repeater, Request, Worker, complaints};
 use crate::evidence::{Halt, Observation, Skip, Step};
 use crate::oracle::Pattern;
-use crate::program::ucp::{Act, Script, Verb, Word};
+use crate::program::ucp::{Act, Operation, Script, Verb, Word};
 
 /// By the rank of the peer.
 pub type Endpoints<'w> = BTreeMap<u32, Endpoint<'w>>;
@@ -37,6 +38,8 @@ struct Exchange<'a, 'w> {
     keys: BTreeMap<u32, Key<'w>>,
     pattern: Pattern<'w>,
     round: u32,
+    /// Whether the transfer has yet to be timed, which comes before its first call.
+    is_timed: bool,
 }
 
 /// One round. `endpoints` are those of the job's worker, if this is that one.
@@ -47,6 +50,7 @@ pub fn perform<'w>(
     script: &Script,
     salt: u64,
     round: u32,
+    is_timed: bool,
 ) -> Step {
     let mut exchange = Exchange {
         rank,
@@ -62,6 +66,7 @@ pub fn perform<'w>(
         keys: BTreeMap::new(),
         pattern: rank.bench.bytes(salt).round(round),
         round,
+        is_timed,
     };
     let mut acts = script.acts.iter().filter(|it| it.1 == rank.index);
     let verdict =
@@ -195,7 +200,47 @@ impl<'w> Exchange<'_, 'w> {
             .ok_or_else(|| no_address("it has none"))
     }
 
+    /// A message goes round the ring, and a put or a get is repeated by the first rank alone.
+    fn time(&self) -> Step {
+        let (own, ranks) = (self.rank.index, self.script.ranks);
+        let of_case = self
+            .tasks
+            .iter()
+            .map(|(number, task)| (&self.script.operations[*number], task))
+            .filter(|it| it.0.step.verb.has_buffer());
+        let repeater = |it: &Operation, task| Repeater::new(task, self.endpoint(it.peer), self.keys.get(&it.peer));
+        let mut calls = Vec::from_iter(of_case.map(|(it, task)| repeater(it, &task.request)));
+        let is_message = calls.len() > 1;
+        let Some(last) = calls.pop() else { return Ok(()) };
+        let order = match calls.first() {
+            Some(send) if own == 0 => vec![send, &last],
+            Some(send) => vec![&last, send],
+            None => Vec::from_iter((own == 0).then_some(&last)),
+        };
+        // SAFETY: each rank makes as many calls as the others expect.
+        let round = || order.iter().try_for_each(|it| unsafe { it.once() });
+        let (everyone, progress) = (Vec::from_iter(0..ranks), || self.worker.progress());
+        last.listening(|| {
+            self.gather_all(&[]);
+            match (is_message, own) {
+                (true, _) => stopwatch::time(self.rank, &everyone, ranks, &progress, round),
+                (false, 0) => {
+                    stopwatch::time(self.rank, &[0], 1, &progress, round).map(|()| drop(self.gather_all(&[])))
+                }
+                _ => {
+                    stopwatch::undisturbed(self.rank, || self.rank.link.meet_without_sleep(&everyone, &progress));
+                    Ok(())
+                }
+            }
+        })?;
+        self.gather_all(&[]);
+        Ok(())
+    }
+
     fn start(&mut self, number: usize) -> Step {
+        if std::mem::take(&mut self.is_timed) {
+            self.time()?;
+        }
         let (operation, request) = (&self.script.operations[number], &self.tasks[&number].request);
         let (peer, endpoint) = (operation.peer, self.endpoint(operation.peer));
         let gather = |own: u64| {

@@ -21,6 +21,8 @@ use crate::protocol::{ADDRESS_VARIABLE, Channel, Hello, Order, Reply, SECRET_VAR
 /// A rank that waits yields this often before it sleeps, since waking up costs more than a short wait.
 const YIELDS_BEFORE_SLEEP: u32 = 100;
 
+const PROGRESS_BETWEEN_LOOKS: u32 = 1000;
+
 pub struct Link {
     socket: File,
     /// Held while a frame is written.
@@ -149,6 +151,14 @@ impl Link {
         match self.receive_while(progress) {
             Order::Gathered(parts) => parts,
             _ => end_process(),
+        }
+    }
+
+    /// For a rank whose library serves a peer that is being timed.
+    pub fn meet_without_sleep(&self, members: &[u32], progress: &dyn Fn()) {
+        self.post(members, &[]);
+        while self.try_receive().is_none() {
+            (0..PROGRESS_BETWEEN_LOOKS).for_each(|_| progress());
         }
     }
 

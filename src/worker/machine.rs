@@ -6,11 +6,14 @@ use super::gauge::{self, Gauge};
 use super::link::Link;
 use super::phase::Phase;
 use super::rank::Rank;
+use super::stopwatch;
 use super::trial::{Bench, LATENESS, Trial, linger};
-use crate::backend::{Address, Frame, Session};
+use crate::backend::{Address, Bound, Frame, Session};
 use crate::calls::{Act, Call, Offer, Passage, Script, Store, Turns, Variable};
+use crate::case::Params;
 use crate::evidence::{Breach, Halt, Observation, Step, require};
 use crate::program::{Program, TeamName};
+use crate::protocol::Timing;
 
 /// A script with its buffers.
 pub struct Part<'a> {
@@ -37,6 +40,8 @@ pub struct Machine<'a> {
     ticket: u64,
     gauge: Gauge,
     has_offered: bool,
+    /// With it the body is timed, after its rounds.
+    pub timed: Option<(&'a Rank<'a>, &'a Params)>,
     /// Whether only some ranks were refused a call, which leaves the team's sequence numbers out of step.
     pub is_out_of_step: bool,
 }
@@ -93,7 +98,18 @@ impl<'a> Machine<'a> {
         let frame = Frame::new(session, part.script.sizes, buffers);
         home.handle.into_iter().for_each(|handle| frame.set(&variable_of(home.name).into(), handle));
         let gauge = Gauge::default();
-        Machine { part, session, link, frame, round: 0, ticket: 0, gauge, has_offered: false, is_out_of_step: false }
+        Machine {
+            part,
+            session,
+            link,
+            frame,
+            round: 0,
+            ticket: 0,
+            gauge,
+            has_offered: false,
+            timed: None,
+            is_out_of_step: false,
+        }
     }
 
     pub fn team(&self, name: TeamName) -> Home {
@@ -116,8 +132,50 @@ impl<'a> Machine<'a> {
             self.round = round;
             self.passages(&script.body)?;
         }
+        self.timed.take().map_or(Ok(()), |(rank, params)| self.time(rank, params))?;
         self.round = 0;
         self.passages(&script.closing)
+    }
+
+    /// One more round, whose calls are repeated. Its buffers are filled before them, and checked after.
+    fn time(&mut self, rank: &Rank, params: &Params) -> Step {
+        let (acts, members) = (Vec::from_iter(self.part.script.body.iter().flatten()), params.member_ranks());
+        if !members.contains(&rank.index) {
+            return Ok(());
+        }
+        self.round += 1;
+        acts.iter().filter(|it| matches!(it, Act::Fill { .. })).try_for_each(|act| self.act(act))?;
+        let may_spin = rank.setup.timing != Some(Timing::SharedCores);
+        let calls = acts.iter().filter_map(|act| self.bind(act, may_spin).transpose()).collect::<Step<Vec<_>>>()?;
+        stopwatch::time(rank, &members, 1, &|| self.session.progress(), || calls.iter().try_for_each(|call| call()))?;
+        drop(calls);
+        // In place, each call takes the result of the last for its input.
+        acts.iter().filter(|it| matches!(it, Act::Check { .. }) && !params.in_place).try_for_each(|act| self.act(act))
+    }
+
+    /// The act, if it calls the library.
+    fn bind<'b>(&'b self, act: &'b Act, may_spin: bool) -> Step<Option<Bound<'b>>> {
+        // SAFETY: these are the calls of a body, in order, and that leaves the teams and requests as it found them.
+        let bind = |call| unsafe { self.session.bind(call, &self.frame, may_spin) }.map(Some);
+        match act {
+            Act::Call(call) => bind(call),
+            Act::Offer(offer) => bind(&offer.call),
+            Act::Until(acts, left, right) => {
+                let calls =
+                    acts.iter().filter_map(|act| self.bind(act, may_spin).transpose()).collect::<Step<Vec<_>>>()?;
+                Ok(Some(Box::new(move || {
+                    while calls
+                        .iter()
+                        .try_for_each(|call| call())
+                        .and(Ok(self.frame.word(left)? != self.frame.word(right)?))?
+                    {
+                        std::thread::yield_now();
+                    }
+                    Ok(())
+                })))
+            }
+            _ => Ok(None),
+        }
     }
 
     fn passages(&mut self, passages: &[Passage]) -> Step {

@@ -18,6 +18,7 @@ mod rank;
 mod regions;
 mod scenarios;
 mod shared_files;
+mod stopwatch;
 mod trial;
 mod turn;
 mod usage;

@@ -2,6 +2,7 @@
 //!
 //! - libucm waits 50 ms after patching each memory function, in a loop that yields. It waits just as long here, but
 //!   other jobs get the processors meanwhile.
+//! - A rank that is timed on a core of its own does not yield at all.
 //! - A rank that yields to a program that computes loses a whole time slice, while one that wakes from a nap runs at
 //!   once. Among ranks alone naps are slower than yields, so they are kept for a crowded machine.
 
@@ -19,6 +20,7 @@ const SLOW_YIELD: Duration = Duration::from_millis(1);
 const SPELL: Duration = Duration::from_millis(200);
 
 static LOADING: AtomicBool = AtomicBool::new(false);
+static SPINNING: AtomicBool = AtomicBool::new(false);
 static CROWDED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
@@ -48,6 +50,7 @@ fn yield_or_nap() {
 #[unsafe(no_mangle)]
 extern "C" fn sched_yield() -> c_int {
     match (LOADING.load(Ordering::Relaxed), CROWDED.load(Ordering::Relaxed)) {
+        _ if SPINNING.load(Ordering::Relaxed) => {}
         (true, _) => nap(LOADING_NAP),
         (false, true) => yield_or_nap(),
         (false, false) => yield_to_kernel(),
@@ -59,9 +62,17 @@ pub fn set_crowded(crowded: bool) {
     CROWDED.store(crowded, Ordering::Relaxed);
 }
 
-pub fn while_loading<T>(work: impl FnOnce() -> T) -> T {
-    LOADING.store(true, Ordering::Relaxed);
+fn while_set<T>(flag: &AtomicBool, work: impl FnOnce() -> T) -> T {
+    flag.store(true, Ordering::Relaxed);
     let result = work();
-    LOADING.store(false, Ordering::Relaxed);
+    flag.store(false, Ordering::Relaxed);
     result
+}
+
+pub fn while_loading<T>(work: impl FnOnce() -> T) -> T {
+    while_set(&LOADING, work)
+}
+
+pub fn while_spinning<T>(work: impl FnOnce() -> T) -> T {
+    while_set(&SPINNING, work)
 }

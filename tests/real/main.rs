@@ -1,6 +1,7 @@
 //! Tests on the real libraries, which `ci/stacks` installs into `.stacks`. A missing stack fails.
 
 mod audit;
+mod bench;
 mod conformance;
 mod containment;
 mod debugging;

@@ -6,9 +6,9 @@ use std::sync::PoisonError;
 use super::constants::{MAX_STRING, widths};
 use super::sys::{Comm, Datatype};
 use super::{World, int_from, look_up, operations};
-use crate::backend::{Frame, OwnMemory, Session, Widths, is_sync};
+use crate::backend::{Bound, Frame, OwnMemory, Session, Widths, is_sync};
 use crate::calls::mpi::{Call, Constant, Symbol};
-use crate::calls::{self, Need};
+use crate::calls::{self, Need, Store, Value};
 use crate::case::{Element, ThreadMode};
 use crate::evidence::{Halt, Observation, Step, require};
 
@@ -18,18 +18,21 @@ type Function =
     unsafe extern "C" fn(isize, isize, isize, isize, isize, isize, isize, isize, isize, isize, isize) -> c_int;
 
 impl World<'_> {
+    /// The call with the values that its arguments have now.
+    ///
     /// # Safety
-    /// The arguments are what the standard asks for.
-    unsafe fn invoke(&self, Call { name, arguments, waits, .. }: &Call, frame: &Frame) -> Step {
-        let (mpi, mut words) = (self.mpi, [0; 11]);
+    /// Each time that it is made, they are what the standard asks for.
+    unsafe fn prepare<'c>(&'c self, call: &'c Call, frame: &Frame, may_spin: bool) -> Step<impl Fn() -> Step + 'c> {
+        let (Call { name, arguments, waits, .. }, mpi, mut words) = (call, self.mpi, [0; 11]);
         let address = mpi.function(name).ok_or_else(|| mpi.missing(name))?;
         for (word, argument) in words.iter_mut().zip(arguments) {
             *word = frame.word(argument)?;
         }
         let [a, b, c, d, e, f, g, h, i, j, k] = words;
         // SAFETY: the header tests hold each call's arguments to its declaration, and the caller answers for their values.
-        let call = || unsafe { std::mem::transmute::<*mut c_void, Function>(address)(a, b, c, d, e, f, g, h, i, j, k) };
-        mpi.check(name, if *waits { self.blocking(call) } else { call() })
+        let call =
+            move || unsafe { std::mem::transmute::<*mut c_void, Function>(address)(a, b, c, d, e, f, g, h, i, j, k) };
+        Ok(move || mpi.check(name, if *waits && !may_spin { self.blocking(call) } else { call() }))
     }
 
     /// Without Fortran a library gives such a type no size, or no name.
@@ -49,7 +52,27 @@ impl Session for World<'_> {
             return Err(Observation::Panic { text: "no call of MPI".into() }.into());
         };
         // SAFETY: the caller answers for the arguments.
-        unsafe { self.invoke(call, frame) }
+        unsafe { self.prepare(call, frame, false)?() }
+    }
+
+    unsafe fn bind<'c>(&'c self, call: &'c calls::Call, frame: &'c Frame, may_spin: bool) -> Step<Bound<'c>> {
+        // A type or an operation is made anew for each call.
+        fn varies(value: &Value) -> bool {
+            match value {
+                Value::Array(array) => array.values.iter().any(varies),
+                other => matches!(other, Value::Variable(it) if it.store != Store::Teams),
+            }
+        }
+        // SAFETY: the caller answers for the arguments.
+        unsafe {
+            Ok(match call {
+                calls::Call::Mpi(call) if call.arguments.iter().any(varies) => {
+                    Box::new(move || self.prepare(call, frame, may_spin)?())
+                }
+                calls::Call::Mpi(call) => Box::new(self.prepare(call, frame, may_spin)?),
+                other => Box::new(move || self.call(other, frame)),
+            })
+        }
     }
 
     fn is_refusal(&self, code: i64) -> bool {

@@ -107,12 +107,16 @@ unsafe extern "C" fn on_message(
 impl Request<'_> {
     /// For a receive, before its message can be sent. The handler stays, to tell of a message that comes too late.
     pub fn set_handler(&self) -> Step {
+        self.set_callback(sys::Callback { cb: on_message as *const () as usize, arg: self.shared.number })
+    }
+
+    pub(super) fn set_callback(&self, callback: sys::Callback) -> Step {
         let (ucp, it) = (self.worker.ucp, &self.shared.operation);
         let flag = |word, flag| if it.has(word) { flag } else { 0 };
         let handler = sys::AmHandler {
             id: it.tag as _,
             flags: flag(Word::Whole, sys::AM_FLAG_WHOLE_MSG) | flag(Word::Persistent, sys::AM_FLAG_PERSISTENT_DATA),
-            callback: sys::Callback { cb: on_message as *const () as usize, arg: self.shared.number },
+            callback,
         };
         let mask = sys::AM_HANDLER_PARAM_FIELD_ID
             | sys::AM_HANDLER_PARAM_FIELD_FLAGS

@@ -9,6 +9,7 @@ mod memory;
 mod operations;
 mod request;
 pub(super) mod sys;
+mod timing;
 mod worker;
 
 use std::ffi::CStr;
@@ -18,6 +19,7 @@ pub use callbacks::complaints;
 pub use endpoint::Endpoint;
 pub use memory::{Key, Mapped};
 pub use request::Request;
+pub use timing::Repeater;
 pub use worker::Worker;
 
 use super::{Library, printed};

@@ -142,7 +142,7 @@ pub struct ListenerParams {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct RequestParam {
     pub op_attr_mask: u32,
     pub flags: u32,

@@ -71,6 +71,8 @@ pub struct Job<'s> {
     /// Bytes that this job may use even when all jobs together are over the budget.
     granted: u64,
     pub facts: Vec<(String, Facts)>,
+    /// Those of the last case that was timed.
+    pub samples: Option<Vec<f64>>,
     /// What it is, and what it has used.
     account: JobEvent,
     is_alive: bool,
@@ -114,6 +116,7 @@ impl<'s> Job<'s> {
             resident: 0,
             granted: 0,
             facts: Vec::new(),
+            samples: None,
             account: JobEvent::new(spec.api, spec.spread.world, spec.transport),
             is_alive: false,
         };
@@ -325,6 +328,7 @@ impl<'s> Job<'s> {
                     .facts
                     .push((self.processes.get(rank as usize).map(|it| it.host.clone()).unwrap_or_default(), *facts));
             }
+            Reply::Timed(samples) => return self.samples = Some(samples),
             Reply::Used(parts) => return self.account.used.add(parts),
             Reply::Status(_) | Reply::Held(_) | Reply::WrapperEnded(_) => return,
             Reply::Leaving { members } => {

@@ -62,6 +62,7 @@ impl<'s> TeamScenarios<'s> {
         self.rank.idle.set(script.loads.is_empty() && task.kind != Kind::ConcurrentTeams);
         let part = Part::new(&self.rank.bench, &script, task.salt)?;
         let mut machine = Machine::new(&part, self.session, Some(&self.rank.link), self.kept[index].1);
+        machine.timed = self.rank.setup.timing.map(|_| (self.rank, &task.params));
         let verdict = machine.run(|machine| match task.kind {
             Kind::ConcurrentTeams if task.params.member_ranks().contains(&self.rank.index) => {
                 let teams = Vec::from_iter((1..=task.params.teams).map(|it| machine.team(TeamName::Made(it))));

@@ -24,7 +24,9 @@ pub fn serve(rank: &Rank, ucp: &Ucp) -> Step {
     with_endpoints(rank, &worker, |endpoints| {
         rank.serve(&|| worker.progress(), |task| {
             let script = script_of(task)?;
-            (0..task.params.repeat).try_for_each(|round| perform(rank, &worker, endpoints, &script, task.salt, round))
+            let round = |round, is_timed| perform(rank, &worker, endpoints, &script, task.salt, round, is_timed);
+            (0..task.params.repeat).try_for_each(|it| round(it, false))?;
+            rank.setup.timing.map_or(Ok(()), |_| round(task.params.repeat, true))
         })
     })?;
     worker.destroy();
@@ -83,7 +85,7 @@ fn on_own_workers(rank: &Rank, ucp: &Ucp, task: &Task) -> Step {
                 let worker = worker?;
                 let granted = worker.granted_mode()?;
                 require(granted >= Some(mode), || Breach::ThreadModeDenied { asked: mode, granted })?;
-                perform(rank, &worker, &Endpoints::new(), &script, task.salt, round)?;
+                perform(rank, &worker, &Endpoints::new(), &script, task.salt, round, false)?;
                 worker.destroy();
             }
             (other, _) => return Err(misplaced(other)),
