@@ -118,12 +118,14 @@ proptest! {
 
     #[test]
     fn a_damaged_library_gives_an_error_or_a_plausible_answer(bytes in damaged(small_library())) {
-        prop_assert!(Elf::parse(&bytes, Path::new("/")).map_or(true, |elf| elf.bound_at_load.is_subset(&elf.imports) || bytes != small_library()));
+        let is_in_the_file = |name: &String| memchr::memmem::find(&bytes, name.as_bytes()).is_some();
+        prop_assert!(Elf::parse(&bytes, Path::new("/")).iter().flat_map(|elf| elf.imports.iter().chain(&elf.bound_at_load)).all(is_in_the_file));
         prop_assert!(ucx_built_with(&bytes).is_none_or(|version| version.0 < 4 && version.1 < 256));
     }
 
     #[test]
-    fn noise_in_a_memory_map_names_no_library(maps: Vec<u8>, environ: Vec<u8>) {
-        prop_assert!(Mapped::parse(&maps, &environ).findings(&<_>::default()).is_empty());
+    fn noise_in_a_memory_map_hides_no_library(before: Vec<u8>, after: Vec<u8>, environ: Vec<u8>) {
+        let maps = [&before[..], b"\n1-2 r-xp 0 0:0 7 /a b/libucp.so.0\n", &after].concat();
+        prop_assert!(Mapped::parse(&maps, &environ).copies("libucp") == [Path::new("/a b/libucp.so.0")]);
     }
 }

@@ -4,6 +4,7 @@
 
 mod failures;
 mod measure;
+mod timing;
 
 use std::env;
 use std::process::Command;
@@ -20,8 +21,19 @@ const M_FLAGS: &str =
 const G_FILTER: &str = "test_allreduce_host/10.single*:test_allreduce_host/13.single*:test_allreduce_host/14.single*:test_allreduce_host/17.single*";
 
 type Workload = (&'static str, fn() -> Result<()>);
-const WORKLOADS: [Workload; 7] =
-    [("m", m), ("g", g), ("b", b), ("start", start), ("quick", quick), ("scaling", scaling), ("failures", failures)];
+const WORKLOADS: [Workload; 10] = [
+    ("m", m),
+    ("g", g),
+    ("b", b),
+    ("start", start),
+    ("quick", quick),
+    ("release", release),
+    ("crowded", crowded),
+    ("timing", timing::against_peers),
+    ("scaling", scaling),
+    ("failures", failures),
+];
+const FIRST_RELEASE: &str = "210c231";
 
 fn ours(arguments: &str) -> String {
     format!("'{COLLCHECK}' {arguments} --prefix '{STACK}'")
@@ -88,6 +100,30 @@ fn start() -> Result<()> {
 
 fn quick() -> Result<()> {
     compare("The quick profile", 1, &[("collcheck", Some(ours("")))])
+}
+
+/// Both sides run the first release's suite files.
+fn release() -> Result<()> {
+    let tree = format!("{SCRATCH}/{FIRST_RELEASE}");
+    let build = format!(
+        "mkdir -p '{tree}' && git archive {FIRST_RELEASE} | tar -xC '{tree}' && cd '{tree}' && cargo build --release --locked --target-dir target"
+    );
+    ensure!(Command::new("sh").args(["-c", &build]).status()?.success(), "{FIRST_RELEASE} did not build");
+    let suites = format!("$(ls '{tree}'/suites/*.yaml | grep -v known_defects | sed 's/^/--suite /')");
+    let sides = [
+        ("collcheck", Some(ours(&suites))),
+        (FIRST_RELEASE, Some(format!("'{tree}/target/release/collcheck' --prefix '{STACK}'"))),
+    ];
+    compare("The first release's quick cases", 1, &sides)
+}
+
+/// A busy loop for each core leaves the run half of the machine at least.
+fn crowded() -> Result<()> {
+    let (alone, cores) = (ours("--api mpi"), std::thread::available_parallelism()?);
+    let beside = format!(
+        "for i in $(seq {cores}); do (while :; do :; done) & loops=\"$loops $!\"; done; trap 'kill $loops' EXIT; {alone}"
+    );
+    compare("Open MPI's quick cases", 1, &[("alone", Some(alone)), ("beside loops", Some(beside))])
 }
 
 fn scaling() -> Result<()> {

@@ -128,7 +128,7 @@ pub async fn bench(args: Args) -> Result<u8> {
     digest.add(end);
 
     let written = page.map_or(Ok(()), |page| curves.write_page(&page, &digest.run, &notes));
-    let mut text = curves.table().into_bytes();
+    let mut text = curves.table()?.into_bytes();
     Console::new(&mut text, Style::default()).summarise(&digest, Some(began.elapsed()))?;
     let status = print(String::from_utf8_lossy(&text), digest.has_failed())?;
     written?;

@@ -12,7 +12,7 @@ use crate::evidence::{Names, Parts};
 use crate::report::printable;
 use crate::runner::{Findings, Site, Wishes};
 use crate::stack::compat::Verdict;
-use crate::stack::{audit, companions, elf, plugins, settings, ucc_links};
+use crate::stack::{companions, elf, plugins, settings, ucc_links};
 use crate::template::render;
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ fn library(site: &Site, findings: &Findings, api: Api) -> Option<Value> {
         unlinked.into_iter().map(|(plugin, link)| (plugin, format!("UCC looks for {link}, and that link is missing")));
     let problems: Vec<_> = unlinked.chain(facts.iter().flat_map(|it| it.broken_plugins.clone())).collect();
     let problem = |plugin: &Path| problems.iter().find(|(broken, _)| broken == plugin).map(|(_, why)| why);
-    let has_cuda = plugins.iter().any(|it| audit::family(it).is_some_and(|name| name.ends_with("_cuda")));
+    let has_cuda = plugins.iter().any(|it| elf::family(it).is_some_and(|name| name.ends_with("_cuda")));
     let assertions = product.and_then(|it| it.assertion).map(|text| elf::contains_text(&library.path, text));
     let is_launched = api.interface().needs_launcher;
     let parts = site.stack.ucx.iter().filter(|_| api == Api::Ucp).flat_map(|ucx| [&ucx.uct, &ucx.ucs, &ucx.ucm]);

@@ -107,21 +107,25 @@ proptest! {
     fn the_right_result_passes_and_any_changed_byte_fails((api, params) in legal_call(), rank in 0..7u32, place in any::<prop::sample::Index>()) {
         let (tiles, plan) = (Tiles::new(1), Plan::new(&params, api, rank % params.ranks));
         let pattern = Pattern::new(&tiles, &params, 77);
-        // Padding, a rounded average and the unspecified part of an in-place result may hold anything.
-        let is_lenient = |region: &Region| {
-            region.after.iter().any(|(_, content)| content.contributors().is_none())
-                || params.op == Op::Avg
-                || (0..params.element.size()).any(|byte| super::scalar::is_padding(params.element, byte))
+        // Padding and the unspecified part of an in-place result may hold anything, and an average may be rounded.
+        let is_lenient = |region: &Region, at: usize| {
+            let Some(at) = at.checked_sub(GUARD) else { return false };
+            let (shape, near) = (&region.shape, [0, 8, -8].map(|bound| at.saturating_add_signed(bound) / region.shape.extent));
+            let within = |block: &Block, element: usize| (block.at..block.at + block.count).contains(&(element as u64));
+            // A derived type may reach into the extent of its neighbour.
+            let touches = |block| near[..if shape.element.is_derived() { 3 } else { 1 }].iter().any(|&it| within(block, it));
+            let is_open = |content: &Content| content.contributors().is_none() || params.op == Op::Avg || super::scalar::is_padding(shape.element, at % shape.extent);
+            region.after.iter().any(|(block, content)| touches(block) && is_open(content))
         };
         for (region, is_source) in [(&plan.src, true), (&plan.dst, false)].into_iter().filter_map(|(it, is_source)| Some((it.clone()?, is_source))) {
-            let (lenient, image) = (is_lenient(&region), Image::new(region, plan.rank, is_source));
+            let image = Image::new(region.clone(), plan.rank, is_source);
             let mut memory = vec![0; image.len()];
             image.fill(&mut memory, &pattern);
             image.complete(&mut memory, &pattern);
             prop_assert_eq!(image.check(&memory, &pattern, 0), []);
             let at = GUARD - 16 + place.index(memory.len() - 2 * GUARD + 32);
             memory[at] ^= 0x12;
-            prop_assert!(lenient || image.check(&memory, &pattern, 0).len() == 1);
+            prop_assert!(image.check(&memory, &pattern, 0).len() == 1 || is_lenient(&region, at));
         }
     }
 

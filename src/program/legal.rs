@@ -1,7 +1,6 @@
 //! Which points of a matrix are legal calls, and the one spelling of each.
 
-use std::borrow::Cow;
-
+use super::objection::Objection;
 use super::{ucp, written};
 use crate::case::*;
 use crate::oracle::Plan;
@@ -13,8 +12,6 @@ const MAX_TEAMS: u32 = 1024;
 const MAX_COUNT: u64 = 1 << 40;
 const MAX_SPAN: u128 = 1 << 44;
 const MPI_TRANSPORTS: [&str; 5] = ["default", "ucx", "ofi", "ob1", "tcp"];
-
-pub type Objection = Cow<'static, str>;
 
 macro_rules! require {
     ($($condition:expr => $objection:literal,)+) => {$(

@@ -10,6 +10,7 @@ mod keyed;
 mod legal;
 mod model;
 mod notation;
+mod objection;
 mod outline;
 mod simplify;
 mod situation;
@@ -22,8 +23,9 @@ mod walk;
 mod written;
 
 pub use generate::Generator;
-pub use legal::{Objection, normalise};
+pub use legal::normalise;
 pub use notation::terms;
+pub use objection::Objection;
 pub use outline::{Outline, Spelling};
 pub use situation::Situation;
 pub use step::{Quirk, Set, Step, TeamName, Verb};

@@ -1,6 +1,6 @@
 //! The teams of a program, and the one that each constructor gives a rank.
 
-use super::legal::Objection;
+use super::objection::Objection;
 use super::step::{Quirk, Step, TeamName, Verb};
 use crate::case::Spread;
 use crate::oracle::{Geometry, Neighbourhood};

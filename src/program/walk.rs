@@ -5,7 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use super::Program;
-use super::legal::{Objection, normalise};
+use super::legal::normalise;
+use super::objection::Objection;
 use super::step::{Quirk, Step, TeamName, Verb};
 use super::team::{Team, require};
 use crate::case::{Api, Collective, Form, Kind, Params, Topology, Via};

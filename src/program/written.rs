@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::legal::Objection;
+use super::objection::Objection;
 use super::step::{Quirk, Set, Step, TeamName, Verb};
 use super::team::Team;
 use super::walk::Walk;

@@ -83,12 +83,9 @@ impl Matrix<'_> {
             lines.push([label.clone()].into_iter().chain(cells.iter().map(|cell| cell.verdict.clone())).collect());
             lines.push([String::new()].into_iter().chain(cells.iter().map(MatrixCell::totals)).collect());
         }
-        let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0) + 3;
-        for line in &lines {
-            let padded: String = line.iter().enumerate().map(|(at, text)| format!("{text:0$}", width(at))).collect();
-            text = text + padded.trim_end() + "\n";
-        }
-        Ok(text)
+        let mut table = tabwriter::TabWriter::new(Vec::new()).minwidth(0).padding(3);
+        lines.iter().try_for_each(|line| writeln!(table, "{}\t", line.join("\t")))?;
+        Ok(text + &super::without_trailing_blanks(table)?)
     }
 }
 

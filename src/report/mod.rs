@@ -42,6 +42,10 @@ pub fn printable(text: &str) -> String {
     ::console::strip_ansi_codes(text).replace(is_unsafe, "\u{fffd}")
 }
 
+fn without_trailing_blanks(table: tabwriter::TabWriter<Vec<u8>>) -> anyhow::Result<String> {
+    Ok(String::from_utf8(table.into_inner()?)?.lines().map(|line| format!("{}\n", line.trim_end())).collect())
+}
+
 /// At most so many characters, and a mark where more are left out.
 fn clipped(text: &str, most: usize) -> Cow<'_, str> {
     text.char_indices().nth(most).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())

@@ -197,6 +197,26 @@ fn a_difference_names_what_broke_was_fixed_and_stopped() {
     assert!(between(&sample(), &changed).is_regression() && !between(&sample(), &sample()).is_regression());
 }
 
+#[test]
+fn a_difference_of_times_is_a_regression_only_beyond_their_spread() {
+    let between = |spreads: [[f64; 2]; 2]| {
+        let mut difference = Difference::default();
+        for (side, spread) in [Side::Old, Side::New].into_iter().zip(spreads) {
+            let case =
+                CaseEvent { microseconds: Some(spread[0]), spread: Some(spread), ..CaseEvent::named("a.bench".into()) };
+            difference.add(side, Event::Case(case));
+        }
+        (difference.is_regression(), difference.to_string())
+    };
+    let (is_regression, text) = between([[1.0, 2.0], [10.0, 12.0]]);
+    assert!(
+        is_regression && text.contains("1 slower\n  a.bench\n    10.0 µs (10.0 to 12.0), 10.00 times the 1.00 µs"),
+        "{text}"
+    );
+    assert!(matches!(between([[1.0, 9.0], [10.0, 12.0]]), (false, text) if text.contains("no case changed")));
+    assert!(matches!(between([[10.0, 12.0], [1.0, 2.0]]), (false, text) if text.contains("1 faster")));
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 

@@ -1,17 +1,17 @@
 //! The times of `bench`: their summary, when two differ, and their curves as a table and as a page.
 
-use std::fmt::Write as _;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
+use tabwriter::{Alignment, TabWriter};
 
 use super::event::{CaseEvent, RunEvent};
 use super::files::Claims;
 use super::html::PAGE;
 use super::{WholeFile, coverage, printable, table};
-use crate::case::human_size;
 use crate::template::render;
 
 /// Jobs that follow each other differ less than runs on different days, so a slowdown has to clear the spread by this much.
@@ -35,6 +35,13 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
 /// Three digits are all that a time has.
 fn rounded(value: f64) -> String {
     format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 3.0) as usize)
+}
+
+/// Exactly, in the largest unit that divides it.
+fn size(bytes: u64) -> String {
+    let units = [("GiB", 30), ("MiB", 20), ("KiB", 10)];
+    let unit = units.into_iter().find(|it| bytes > 0 && bytes.trailing_zeros() >= it.1).unwrap_or(("B", 0));
+    format!("{} {}", bytes >> unit.1, unit.0)
 }
 
 impl Time {
@@ -100,12 +107,12 @@ fn chart(unit: &str, curves: &[Curve], of: fn(f64, f64) -> f64) -> Value {
     let up = Axis::around(10.0, points().flat_map(|it| it.1.spread.map(|time| of(it.0 as f64, time))));
     let point = |&(bytes, time): &(u64, Time)| {
         let height = |it| up.place(of(bytes as f64, it));
-        let title = format!("{}: {time}", human_size(bytes));
+        let title = format!("{}: {time}", size(bytes));
         json!({"x": across.place(bytes as f64), "y": height(time.median), "spread": time.spread.map(height), "title": title})
     };
     json!({
         "unit": unit,
-        "across": across.ticks(|it| human_size(it as u64)),
+        "across": across.ticks(|it| size(it as u64)),
         "up": up.ticks(|it| format!("{}", it as f32)),
         "curves": Vec::from_iter(curves.iter().map(|it| Vec::from_iter(it.1.iter().filter(sized).map(point)))),
     })
@@ -121,18 +128,24 @@ impl Curves {
         points.sort_by_key(|it| it.0);
     }
 
-    pub fn table(&self) -> String {
+    pub fn table(&self) -> Result<String> {
         let mut text = String::new();
         for (name, points) in &self.0 {
-            let _ = writeln!(text, "{name}\n{:>11} {:>10} {:>22} {:>10}", "size", "µs", "spread", "MB/s");
+            let mut table = TabWriter::new(Vec::new()).alignment(Alignment::Right).minwidth(8);
+            writeln!(table, "size\tµs\tspread\tMB/s\t")?;
             for &(bytes, Time { median, spread }) in points {
                 let rate = if bytes > 0 { rounded(bytes as f64 / median) } else { "-".into() };
-                let spread = spread.map(rounded).join(" to ");
-                let _ = writeln!(text, "{:>11} {:>10} {spread:>22} {rate:>10}", human_size(bytes), rounded(median));
+                writeln!(
+                    table,
+                    "{}\t{}\t{}\t{rate}\t",
+                    size(bytes),
+                    rounded(median),
+                    spread.map(rounded).join(" to ")
+                )?;
             }
-            text.push('\n');
+            text += &format!("{name}\n{}\n", super::without_trailing_blanks(table)?);
         }
-        text
+        Ok(text)
     }
 
     /// `notes` are for the reader of the curves, such as that ranks shared cores.
@@ -146,7 +159,7 @@ impl Curves {
             json!({"suite": suite, "names": Vec::from_iter(curves.iter().map(|it| it.0)), "charts": charts})
         };
         let sections = Vec::from_iter(by_suite.iter().map(section));
-        let context = json!({"title": format!("timing of {}", coverage::versions(run)), "notes": notes, "sections": sections, "table": self.table()});
+        let context = json!({"title": format!("timing of {}", coverage::versions(run)), "notes": notes, "sections": sections, "table": self.table()?});
         let text = render(&[("curves.html", include_str!("templates/curves.html")), PAGE], context)?;
         page.0.fill(|out| Ok(out.write_all(text.as_bytes())?))
     }

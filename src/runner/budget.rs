@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::plan::JobSpec;
-use super::site::Options;
+use super::options::{BigCountSettings, Options};
+use super::spec::JobSpec;
 use crate::case::{Api, Case, Flow, Form, Kind, Memory, Params, Tuning, human_size};
 use crate::oracle::{Plan, Region};
 use crate::product::Product;
@@ -22,17 +22,6 @@ const MIRRORED: u64 = 128 * MIB;
 const MOST_MANAGED: u64 = 256 * MIB;
 /// Bytes a second, at which a slow machine still touches fresh memory and moves it.
 const SLOWEST_RATE: f64 = 200e6;
-
-/// The variables of Open MPI's big-count tests.
-#[derive(Clone, Copy, Debug)]
-pub struct BigCountSettings {
-    pub memory_percent: u64,
-    /// By how many GiB the hosts' memory may differ.
-    pub memory_diff: Option<u64>,
-    /// A case's need as a multiple of its buffers, in place of collcheck's estimate of scratch space.
-    pub inflation: Option<f64>,
-    pub nonblocking: bool,
-}
 
 /// What the poorest host has.
 #[derive(Clone, Copy, Debug)]

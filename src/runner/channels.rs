@@ -10,9 +10,9 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+use super::cluster::Venue;
 use super::leftovers::Scratch;
 use super::output::{Outputs, Source};
-use super::venue::Venue;
 use crate::protocol::{Channel, Hello, Reply, socket_in, unframe};
 
 /// A stranger gets this long, and this many bytes, to show the secret.

@@ -6,59 +6,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures_util::future::{Either, select};
 
 use super::budget::Budget;
+use super::cluster::Launcher;
+use super::findings::{Findings, Obstacle, Wishes};
 use super::job::Job;
-use super::plan::JobSpec;
 use super::site::Site;
-use super::venue::Launcher;
-use crate::case::{Algorithms, Api, Case, FailureKind, Kind, Version};
+use super::spec::JobSpec;
+use crate::case::{Api, Case, FailureKind, Kind};
 use crate::evidence::{Attempt, Failure, Halt, Observation};
 use crate::protocol::{Facts, Inquiry, Purpose};
 use crate::report::LibraryInfo;
-use crate::stack::compat::{self, Compatibility, Verdict};
+use crate::stack::compat::{self, Verdict};
 use crate::verdict::Check;
-
-/// What a command wants to know beyond whether the libraries load.
-#[derive(Clone, Debug, Default)]
-pub struct Wishes {
-    pub algorithms: Vec<Api>,
-    pub gpu: bool,
-    pub plugins: bool,
-}
-
-impl Wishes {
-    pub fn of(cases: &[Case]) -> Self {
-        let algorithms = cases.iter().filter(|case| Algorithms::is_needed_by(&case.params)).map(Case::api).collect();
-        Wishes { algorithms, gpu: cases.iter().any(|case| case.params.needs_gpu()), plugins: false }
-    }
-}
 
 /// A job that was started before it was certain to be needed.
 pub type HeadStart<'a> = (JobSpec, Attempt<Job<'a>>);
-
-/// A failed check of `test_stack`.
-#[derive(Clone, Debug)]
-pub struct Obstacle {
-    pub check: Check,
-    pub failure: Box<Failure>,
-}
-
-#[derive(Default)]
-pub struct Findings {
-    pub facts: BTreeMap<Api, Facts>,
-    /// What keeps each API from running. Several may share one.
-    pub obstacles: BTreeMap<Api, Obstacle>,
-    /// Probes that failed, and did not when they were tried again.
-    pub doubts: Vec<Obstacle>,
-    pub compatibility: Option<Compatibility>,
-    pub algorithms: Algorithms,
-    pub no_gpu: Option<String>,
-}
-
-impl Findings {
-    pub fn version(&self, api: Api) -> Option<Version> {
-        self.facts.get(&api).map(|facts| facts.version)
-    }
-}
 
 /// Nothing is optional in loading or starting a library.
 fn as_failure(halt: Halt<Box<Failure>>) -> Box<Failure> {

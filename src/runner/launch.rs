@@ -10,13 +10,13 @@ use anyhow::{Context, Result, ensure};
 use nix::sys::signal::Signal;
 
 use super::channels::Channels;
+use super::cluster::{Launcher, Venue};
 use super::leftovers::Scratch;
 use super::nodes::host_name;
 use super::output::Source;
-use super::plan::JobSpec;
 use super::site::Site;
 use super::slurm;
-use super::venue::{Launcher, Venue};
+use super::spec::JobSpec;
 use crate::protocol::{ADDRESS_VARIABLE, INDEX_VARIABLE, Purpose, SCRATCH_VARIABLE, SECRET_VARIABLE, SHM, Setup};
 use crate::stack::settings::heap_checks;
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use nix::unistd::{Pid, geteuid};
+use procfs::{Current, SharedMemorySegments};
 use tempfile::TempDir;
 
 use crate::product;
@@ -91,13 +92,10 @@ pub fn shared_files(processes: &[Pid]) -> BTreeSet<PathBuf> {
 
 /// Removes the segments that these ended processes created and nobody has attached.
 pub fn remove_segments(creators: &[Pid]) {
-    for line in fs::read_to_string("/proc/sysvipc/shm").unwrap_or_default().lines() {
-        let fields: Vec<i64> = line.split_whitespace().map_while(|field| field.parse().ok()).collect();
-        if let [_key, id, _mode, _size, creator, _last, 0, ..] = fields[..]
-            && creators.contains(&Pid::from_raw(creator as i32))
-        {
+    for segment in SharedMemorySegments::current().iter().flat_map(|all| &all.0) {
+        if segment.nattch == 0 && creators.contains(&Pid::from_raw(segment.cpid)) {
             // SAFETY: IPC_RMID takes no buffer.
-            unsafe { libc::shmctl(id as i32, libc::IPC_RMID, std::ptr::null_mut()) };
+            unsafe { libc::shmctl(segment.shmid as i32, libc::IPC_RMID, std::ptr::null_mut()) };
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 
 use super::budget::SHM_RESERVE;
-use super::venue::Cluster;
+use super::cluster::Cluster;
 use crate::evidence::Trouble;
 use crate::protocol::SHM;
 

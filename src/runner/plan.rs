@@ -5,10 +5,11 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::budget::Need;
-use super::gate::Findings;
+use super::findings::Findings;
 use super::site::Site;
+use super::spec::JobSpec;
 use crate::case::*;
-use crate::evidence::{Parts, Skip};
+use crate::evidence::Skip;
 use crate::product::{self, Transport};
 use crate::program::ucp;
 use crate::protocol::Purpose;
@@ -16,47 +17,7 @@ use crate::stack::settings;
 use crate::suite::calls_of;
 use crate::verdict::{Quarantine, Subject};
 
-/// All that sets one job apart from another.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct JobSpec {
-    pub api: Api,
-    pub purpose: Purpose,
-    pub job: JobKind,
-    /// As the case names it.
-    pub spread: Spread,
-    pub transport: Label,
-    /// The parts that it must be seen to use.
-    pub required: Parts,
-    pub gpu: bool,
-    /// Big cases get a job apart, so that the small ones can run beside other jobs.
-    pub big: bool,
-    /// What the scenario and the case's name ask for.
-    pub settings: Settings,
-}
-
 impl JobSpec {
-    pub fn plain(api: Api, purpose: Purpose, world: u32) -> Self {
-        JobSpec {
-            api,
-            purpose,
-            job: JobKind::Process,
-            spread: Spread::on_one_node(world),
-            transport: Label::DEFAULT,
-            required: Parts::default(),
-            gpu: false,
-            big: false,
-            settings: Settings::new(),
-        }
-    }
-
-    pub fn usual_session(api: Api) -> Purpose {
-        Purpose::Session(api.interface().usual_mode)
-    }
-
-    pub fn processes(&self) -> u32 {
-        if self.job == JobKind::Threads { 1 } else { self.spread.world }
-    }
-
     /// The job for `case`, or what this stack does not offer for it.
     pub fn of(case: &Case, findings: &Findings) -> Result<Self, String> {
         let (api, kind, params) = (case.api(), case.kind(), &case.params);

@@ -6,18 +6,13 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{Pid, getpid};
+use procfs::process::{Process, all_processes};
 
 /// A process in uninterruptible sleep outlasts even SIGKILL, and must not hold up the run.
 const LONGEST_REAPING: Duration = Duration::from_secs(10);
 
-/// Counted from the state, which follows the name.
-fn stat_field(pid: Pid, index: usize) -> Option<String> {
-    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-    String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(index).map(Into::into)
-}
-
 pub fn is_stopped_by_tracer(pid: Pid) -> bool {
-    stat_field(pid, 0).is_some_and(|state| state == "t")
+    Process::new(pid.as_raw()).and_then(|it| it.stat()).is_ok_and(|it| it.state == 't')
 }
 
 /// The parent of every process, at one moment.
@@ -25,12 +20,8 @@ pub struct Family(BTreeMap<Pid, Pid>);
 
 impl Family {
     pub fn read() -> Self {
-        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-        let parents = entries.filter_map(|entry| {
-            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?);
-            Some((pid, Pid::from_raw(stat_field(pid, 1)?.parse().ok()?)))
-        });
-        Family(parents.collect())
+        let all = all_processes().into_iter().flatten().flatten().flat_map(|it| it.stat());
+        Family(all.map(|it| (Pid::from_raw(it.pid), Pid::from_raw(it.ppid))).collect())
     }
 
     /// The process, its parent, and so on.

@@ -9,10 +9,12 @@ use futures_util::stream::{self, TryStreamExt};
 use tokio::sync::{OnceCell, Semaphore};
 
 use super::budget::Need;
-use super::gate::{Findings, HeadStart};
+use super::findings::Findings;
+use super::gate::HeadStart;
 use super::job::Job;
-use super::plan::{Batch, JobSpec, Schedule};
+use super::plan::{Batch, Schedule};
 use super::site::Site;
+use super::spec::JobSpec;
 use crate::case::{Api, Case, Kind, human_size};
 use crate::evidence::{Attempt, Halt};
 use crate::product::UCX;
@@ -161,9 +163,9 @@ impl<'a> Run<'a> {
             .await
     }
 
-    /// A job needs one of `turns` to work. A small one starts without, since that is mostly a sleep in libucm.
+    /// A job needs one of `turns` to work. It starts without, since that is mostly a sleep in libucm.
     async fn carry_out(&self, Batch { spec, cases }: Batch<'a>, granted: u64, turns: &Semaphore) -> Result<()> {
-        let (is_small, mut turn) = (spec.api == Api::Ucp && spec.spread.world <= 3, None);
+        let mut turn = None;
         let (subjects, needs): (_, Vec<Need>) = cases.into_iter().unzip();
         let mut group = Group::new(spec.api, subjects, spec.purpose == Purpose::Bare);
         let (mut job, mut since): (Option<Job>, _) = (None, Instant::now());
@@ -171,7 +173,7 @@ impl<'a> Run<'a> {
         loop {
             let asked = Instant::now();
             turn = match turn {
-                _ if is_small && job.is_none() => None,
+                _ if job.is_none() => None,
                 None => Some(turns.acquire().await?),
                 held => held,
             };

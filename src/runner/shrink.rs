@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
-use super::gate::Findings;
+use super::findings::Findings;
 use super::run::{Policy, Run};
 use super::site::Site;
 use crate::case::*;

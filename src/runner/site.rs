@@ -4,17 +4,16 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::time::Duration;
 
 use anyhow::Result;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
-use super::budget::{BigCountSettings, Budget};
-use super::debugging::Debugging;
+use super::budget::Budget;
+use super::cluster::Venue;
 use super::machine::Machine;
+use super::options::Options;
 use super::output::Transcript;
-use super::plan::JobSpec;
-use super::venue::{Cluster, Venue};
+use super::spec::JobSpec;
 use super::{leftovers, processes};
 use crate::case::{Api, Settings};
 use crate::product::{self, MPICH, Mpiexec, Product, UCX};
@@ -22,20 +21,6 @@ use crate::protocol::{Breaks, Setup, Timing};
 use crate::report::JobEvent;
 use crate::stack::host::{self, Host};
 use crate::stack::{Manifest, Stack, companions, settings};
-
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub seed: u64,
-    /// How long a job may make no progress, before the allowance for its payload.
-    pub timeout: Duration,
-    pub memory: Option<u64>,
-    pub big_count: BigCountSettings,
-    /// Whether each case is timed too.
-    pub is_timing: bool,
-    pub mpiexec: Option<PathBuf>,
-    pub cluster: Option<Cluster>,
-    pub debugging: Debugging,
-}
 
 pub struct Site {
     pub stack: Stack,

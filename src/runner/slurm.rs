@@ -3,8 +3,8 @@
 use std::env;
 use std::process::{Command, Stdio};
 
-use super::plan::JobSpec;
-use super::venue::Cluster;
+use super::cluster::Cluster;
+use super::spec::JobSpec;
 use crate::case::{Placement, Spread};
 use crate::product::Mpiexec;
 

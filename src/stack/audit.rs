@@ -6,15 +6,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::elf::Elf;
+use super::elf::{Elf, family};
 use super::{Manifest, folder};
 use crate::case::Api;
 use crate::product::{self, UCC, UCX};
-
-/// `libucs` for `libucs.so.0.0.0`.
-pub fn family(path: &Path) -> Option<&str> {
-    path.file_name()?.to_str()?.split_once(".so").map(|(stem, _)| stem)
-}
 
 fn identity(path: &Path) -> Option<(u64, u64)> {
     path.metadata().ok().map(|file| (file.dev(), file.ino()))

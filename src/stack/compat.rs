@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::elf::{self, Elf};
-use super::{Ucx, audit, plugins};
+use super::{Ucx, plugins};
 use crate::case::Version;
 use crate::product::UCC;
 
@@ -45,7 +45,7 @@ pub struct Compatibility {
 
 /// The transport plugin without which UCC cannot talk between ranks.
 pub fn tl_ucp(libucc: &Path) -> Option<PathBuf> {
-    plugins(&UCC, libucc).into_iter().find(|it| audit::family(it) == Some("libucc_tl_ucp"))
+    plugins(&UCC, libucc).into_iter().find(|it| elf::family(it) == Some("libucc_tl_ucp"))
 }
 
 pub fn assess(libucc: &Path, ucx: &Ucx, running: Option<Version>) -> Compatibility {

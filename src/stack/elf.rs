@@ -77,8 +77,13 @@ impl Elf {
 
     /// The name by which this file needs the library `stem`.
     pub fn needs(&self, stem: &str) -> Option<&str> {
-        self.needed.iter().map(String::as_str).find(|name| super::audit::family(Path::new(name)) == Some(stem))
+        self.needed.iter().map(String::as_str).find(|name| family(Path::new(name)) == Some(stem))
     }
+}
+
+/// `libucs` for `libucs.so.0.0.0`.
+pub fn family(path: &Path) -> Option<&str> {
+    path.file_name()?.to_str()?.split_once(".so").map(|(stem, _)| stem)
 }
 
 /// Whether it is an ELF file for another processor.

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use nix::sys::resource::{Resource, getrlimit};
 use nix::unistd::{SysconfVar, sysconf};
+use procfs::process::Process;
+use procfs::{Current, LoadAverage, Meminfo, ProcessCGroup, SharedMemorySegments};
 use serde::{Deserialize, Serialize};
 
 pub const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
@@ -33,8 +35,8 @@ fn number(path: impl AsRef<Path>) -> Option<u64> {
     read_to_string(path).ok()?.trim().parse().ok()
 }
 
-/// The number after `label` in a file such as `/proc/meminfo`.
-pub fn labelled(path: impl AsRef<Path>, label: &str) -> Option<u64> {
+/// The number after `label` in a cgroup's `memory.stat`.
+fn labelled(path: impl AsRef<Path>, label: &str) -> Option<u64> {
     let text = read_to_string(path).ok()?;
     text.lines()
         .map(str::split_whitespace)
@@ -45,10 +47,9 @@ pub fn labelled(path: impl AsRef<Path>, label: &str) -> Option<u64> {
 pub fn is_crowded() -> bool {
     let processors = sysconf(SysconfVar::_NPROCESSORS_ONLN).ok().flatten();
     let looks_so = || {
-        let load = read_to_string("/proc/loadavg").unwrap_or_default();
         // This thread is one of them.
-        let runnable = load.split([' ', '/']).nth(3).and_then(|it| it.parse().ok());
-        runnable.zip(processors).is_some_and(|(runnable, processors): (libc::c_long, _)| runnable > processors)
+        let runnable = LoadAverage::current().ok().map(|it| libc::c_long::from(it.cur));
+        runnable.zip(processors).is_some_and(|(runnable, processors)| runnable > processors)
     };
     looks_so() && {
         std::thread::sleep(Duration::from_millis(30));
@@ -59,13 +60,11 @@ pub fn is_crowded() -> bool {
 impl Host {
     pub fn measure() -> Self {
         let shm = nix::sys::statvfs::statvfs("/dev/shm");
-        let segments = read_to_string("/proc/sysvipc/shm").unwrap_or_default();
-        let sysv_used: u64 =
-            segments.lines().filter_map(|line| line.split_whitespace().nth(3)?.parse::<u64>().ok()).sum();
+        let sysv_used: u64 = SharedMemorySegments::current().iter().flat_map(|all| &all.0).map(|it| it.size).sum();
         let sysv_pages = number("/proc/sys/kernel/shmall").unwrap_or(u64::MAX);
-        let cgroup =
-            cgroup_memory(Path::new("/sys/fs/cgroup"), &read_to_string("/proc/self/cgroup").unwrap_or_default());
-        let available = labelled("/proc/meminfo", "MemAvailable:").map_or(u64::MAX, |kib| kib << 10);
+        let membership = Process::myself().and_then(|it| it.cgroups()).map(|it| it.0).unwrap_or_default();
+        let cgroup = cgroup_memory(Path::new("/sys/fs/cgroup"), &membership);
+        let available = Meminfo::current().ok().and_then(|it| it.mem_available).unwrap_or(u64::MAX);
         Host {
             boot_id: read_to_string(BOOT_ID).unwrap_or_default(),
             cores: std::thread::available_parallelism().map_or(1, usize::from),
@@ -81,18 +80,17 @@ impl Host {
 }
 
 /// The tightest limit on this process's cgroup or one above it, and what is free under it. Page cache counts as free.
-fn cgroup_memory(mount: &Path, membership: &str) -> Option<(u64, u64)> {
+fn cgroup_memory(mount: &Path, membership: &[ProcessCGroup]) -> Option<(u64, u64)> {
     const UNLIMITED: u64 = 1 << 60;
-    let levels = membership.lines().filter_map(|line| {
-        let (controllers, path) = line.split_once(':')?.1.split_once(':')?;
-        let (root, limits, files) = match controllers {
+    let levels = membership.iter().filter_map(|ProcessCGroup { hierarchy, controllers, pathname: path }| {
+        let (root, limits, files) = match hierarchy {
             // Above `memory.high` the kernel does not kill a job but throttles it, which would look like a hang.
-            "" => (
+            0 => (
                 mount.to_path_buf(),
                 &["memory.max", "memory.high"][..],
                 ["memory.current", "inactive_file", "active_file"],
             ),
-            _ if controllers.split(',').any(|it| it == "memory") => (
+            _ if controllers.iter().any(|it| it == "memory") => (
                 mount.join("memory"),
                 &["memory.limit_in_bytes"][..],
                 ["memory.usage_in_bytes", "total_inactive_file", "total_active_file"],
@@ -130,7 +128,10 @@ mod tests {
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, text).unwrap();
         }
-        cgroup_memory(mount.path(), membership)
+        cgroup_memory(
+            mount.path(),
+            &<procfs::ProcessCGroups as procfs::FromRead>::from_read(membership.as_bytes()).unwrap().0,
+        )
     }
 
     #[test]

@@ -7,47 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::elf::{self, Elf};
-use super::{Library, Stack, Ucx, discover, folder};
+use super::{Library, Stack, Ucx, folder};
 use crate::case::Api;
 use crate::product::{self, Interface};
-
-#[derive(Clone, Debug, Default)]
-pub struct Locations {
-    pub prefixes: Vec<PathBuf>,
-    pub ucx: Option<PathBuf>,
-    pub ucc: Option<PathBuf>,
-    pub mpi: Option<PathBuf>,
-}
 
 const BUILD_FOLDERS: [&str; 5] = [".libs", "src/.libs", "src/ucp/.libs", "ompi/.libs", "lib/.libs"];
 
 pub fn library_in(folder: &Path, wanted: &Interface) -> Option<PathBuf> {
     wanted.stems.iter().find_map(|stem| file_in(folder, stem))
-}
-
-impl Locations {
-    pub fn resolve(&self) -> Result<Stack> {
-        if self.prefixes.is_empty() && [&self.ucx, &self.ucc, &self.mpi].iter().all(|it| it.is_none()) {
-            return discover::discover();
-        }
-        let origins: Vec<_> = self.prefixes.iter().map(|it| format!("--prefix {}", it.display())).collect();
-        let roots = self.prefixes.iter().zip(&origins);
-        for (prefix, origin) in roots.clone() {
-            ensure!(prefix.is_dir(), "{origin}: no such folder; give the one that holds lib/");
-        }
-        let find = |explicit: &Option<PathBuf>, wanted: &Interface| match explicit {
-            Some(path) => find_explicit(path, wanted).map(Some),
-            None => roots.clone().find_map(|(root, origin)| find_under(root, wanted, origin)).transpose(),
-        };
-        let (ucc, mpi) = (find(&self.ucc, Api::Ucc.interface())?, find(&self.mpi, Api::Mpi.interface())?);
-        let stack = assemble(find(&self.ucx, Api::Ucp.interface())?, ucc, mpi)?;
-        ensure!(
-            !stack.apis().is_empty(),
-            "{}: no libucp, libucc or libmpi is there; give the folder that holds lib/",
-            origins.join(", ")
-        );
-        Ok(stack)
-    }
 }
 
 pub fn assemble(ucp: Option<Library>, ucc: Option<Library>, mpi: Option<Library>) -> Result<Stack> {
@@ -59,7 +26,7 @@ pub fn assemble(ucp: Option<Library>, ucc: Option<Library>, mpi: Option<Library>
     Ok(Stack { ucx: ucp.map(complete_ucx).transpose()?, ucc, mpi, ..Stack::default() })
 }
 
-fn find_explicit(path: &Path, wanted: &Interface) -> Result<Library> {
+pub fn find_explicit(path: &Path, wanted: &Interface) -> Result<Library> {
     let origin = format!("--{} {}", wanted.api.role(), path.display());
     ensure!(path.exists(), "{origin}: no such file or folder; give a prefix, a library folder, a build tree or a file");
     if path.is_dir() {
@@ -67,13 +34,13 @@ fn find_explicit(path: &Path, wanted: &Interface) -> Result<Library> {
             || format!("{origin}: no {}.so is there; give a prefix, a library folder or the file", wanted.stems[0]);
         return find_under(path, wanted, &origin).with_context(missing)?;
     }
-    let part_of_ucx = wanted.api == Api::Ucp
-        && super::audit::family(path).is_some_and(|it| ["libucs", "libuct", "libucm"].contains(&it));
+    let part_of_ucx =
+        wanted.api == Api::Ucp && elf::family(path).is_some_and(|it| ["libucs", "libuct", "libucm"].contains(&it));
     let file = if part_of_ucx { sibling(path, "ucp").unwrap_or(path.into()) } else { path.into() };
     accept(&file, wanted, &origin, false)
 }
 
-fn find_under(root: &Path, wanted: &Interface, origin: &str) -> Option<Result<Library>> {
+pub fn find_under(root: &Path, wanted: &Interface, origin: &str) -> Option<Result<Library>> {
     file_under(root, wanted).map(|(file, staged)| accept(&file, wanted, origin, staged))
 }
 

@@ -8,6 +8,7 @@ mod discover;
 pub mod elf;
 pub mod host;
 mod locate;
+mod locations;
 pub mod settings;
 pub mod ucc_links;
 
@@ -17,7 +18,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 pub use build_flags::build_flags;
-pub use locate::Locations;
+pub use locations::Locations;
 
 use crate::case::Api;
 use crate::product::Product;
@@ -141,7 +142,7 @@ pub fn plugins(product: &Product, host: &Path) -> Vec<PathBuf> {
 fn libraries_in(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut files: Vec<_> =
-        entries.filter(|path| audit::family(path).is_some()).filter_map(|it| it.canonicalize().ok()).collect();
+        entries.filter(|path| elf::family(path).is_some()).filter_map(|it| it.canonicalize().ok()).collect();
     files.sort();
     files.dedup();
     files

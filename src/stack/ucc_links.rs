@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::audit::family;
+use super::elf::family;
 use super::{folder, plugins};
 use crate::product::UCC;
 

@@ -44,6 +44,9 @@ impl Suites {
             if kind == "transfer" && matrix.contains_key("collective") {
                 return Ok(());
             }
+            // A transfer counts in bytes.
+            let bytes = (kind == "transfer").then(|| matrix.remove("bytes")).flatten();
+            matrix.extend(bytes.map(|it| ("count".into(), it)));
             let file = json!({"format": 1, "suite": suite, "api": api, "scenarios": {SCENARIO: {"kind": kind, "matrix": matrix}}});
             suites.add("--where", file.to_string().as_bytes())
         };
@@ -84,6 +87,7 @@ mod tests {
             ["test_mpi_scan.bench/ranks=3/transport=tcp/type=float32/op=sum/count=256"]
         );
         assert_eq!(names(&["transfer=get", "count=5"]).unwrap(), ["test_ucp_rma.bench/ranks=2/transfer=get/count=5"]);
+        assert_eq!(names(&["transfer=tag", "bytes=8"]).unwrap(), ["test_ucp_tag.bench/ranks=2/transfer=tag/count=8"]);
         assert!(names(&["type=float"]).unwrap_err().to_string().contains("float32"));
     }
 }

@@ -182,8 +182,8 @@ impl<'a> Group<'a> {
         let Subject { case, listing, .. } = &self.subjects[self.current];
         match &ending {
             Ending::Pass(_) => self.breaker.passed(case),
-            Ending::Known(_, defect) if self.job.as_ref().is_none_or(|job| job.spent) => {
-                self.breaker.known_failure(&defect.id)
+            Ending::Known(failure, defect) if failure.kind() == FailureKind::Hang => {
+                self.breaker.known_hang(&defect.id)
             }
             Ending::Fail(failure) => self.breaker.failed(case, failure.kind()),
             _ => {}

@@ -8,7 +8,7 @@ use nix::sys::signal::{SigSet, Signal, raise};
 use nix::unistd::gettid;
 
 use super::turn::Turn;
-use super::{last_words, phase};
+use super::{hotline, phase};
 use crate::case::FailureKind;
 use crate::protocol::{Breaks, Hold, Reply};
 
@@ -54,12 +54,12 @@ fn is_taken_by_a_debugger() -> bool {
 #[inline(never)]
 pub fn stop_for_debugger(may_trap: bool) {
     let _turn = STOPPING.take(LONGEST_WAIT_MS);
-    last_words::send(&Reply::Held(Hold::Trapped));
+    hotline::send(&Reply::Held(Hold::Trapped));
     if !(may_trap && is_taken_by_a_debugger()) {
-        last_words::send(&Reply::Held(Hold::Stopped { rank: phase::current_rank(), thread: gettid().as_raw() }));
+        hotline::send(&Reply::Held(Hold::Stopped { rank: phase::current_rank(), thread: gettid().as_raw() }));
         let _ = raise(Signal::SIGSTOP);
     }
-    last_words::send(&Reply::Held(Hold::Released));
+    hotline::send(&Reply::Held(Hold::Released));
 }
 
 /// Stops if a failure of this kind is to, once the supervisor has been told of it.

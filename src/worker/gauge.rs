@@ -16,8 +16,8 @@ pub struct Gauge(Vec<Reading>);
 
 /// The address space, less what `malloc` holds for later use.
 fn read() -> Option<Reading> {
-    let pages: u64 = std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').next()?.parse().ok()?;
-    let descriptors = std::fs::read_dir("/proc/self/fd").ok()?.count() as u64;
+    let own = procfs::process::Process::myself().ok()?;
+    let (pages, descriptors) = (own.statm().ok()?.size, own.fd_count().ok()? as u64);
     // SAFETY: neither takes a pointer.
     let (page, unused) = unsafe { (libc::sysconf(libc::_SC_PAGESIZE), libc::mallinfo().fordblks) };
     Some(Reading { bytes: (pages * page as u64).saturating_sub((unused as u32).into()), descriptors })

@@ -1,8 +1,7 @@
 //! What a process still tells when a rank crashes, panics or hangs: a finding, and a backtrace.
 
 use std::ffi::c_int;
-use std::os::fd::{AsFd, OwnedFd};
-use std::sync::OnceLock;
+use std::os::fd::AsFd;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -10,41 +9,30 @@ use std::time::Duration;
 use nix::errno::Errno;
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, raise, sigaction};
 
-use super::{backtrace, breakpoint, phase};
+use super::{backtrace, breakpoint, hotline, phase};
 use crate::case::FailureKind;
 use crate::evidence::{Finding, Observation};
-use crate::protocol::{Reply, frame_into};
+use crate::protocol::Reply;
 
 const FATAL: [Signal; 6] =
     [Signal::SIGSEGV, Signal::SIGBUS, Signal::SIGILL, Signal::SIGFPE, Signal::SIGABRT, Signal::SIGTRAP];
 /// Asks a thread for its backtrace. It is ignored by default, and none of the libraries uses it.
 const WHERE_ARE_YOU: Signal = Signal::SIGWINCH;
 
-/// Room for the monitor's account, which holds a path.
-const LONGEST_FINDING: usize = 1024;
 /// How long the ranks get to take an order to stop, before the lifeline does so in their place.
 const BREAK_WAIT_MS: u32 = 1000;
 
-static LIFELINE: OnceLock<OwnedFd> = OnceLock::new();
 static IS_BREAK_ORDERED: AtomicBool = AtomicBool::new(false);
 
 /// Sends last words, and those of a panic on any thread, through `lifeline`.
 pub fn speak_through(lifeline: impl AsFd) -> std::io::Result<()> {
-    let _ = LIFELINE.set(lifeline.as_fd().try_clone_to_owned()?);
+    hotline::open(lifeline)?;
     std::panic::set_hook(Box::new(|panic| tell(Observation::Panic { text: format!("{:.200}", panic.to_string()) })));
     Ok(())
 }
 
-/// One write of a few bytes, which the lifeline's own frames cannot come between.
-pub fn send(reply: &Reply) {
-    let mut buffer = [0; LONGEST_FINDING];
-    if let Some((lifeline, frame)) = LIFELINE.get().zip(frame_into(reply, &mut buffer)) {
-        let _ = nix::unistd::write(lifeline, frame);
-    }
-}
-
 pub fn tell(what: Observation) {
-    send(&Reply::Found(Finding { rank: phase::current_rank(), what }));
+    hotline::send(&Reply::Found(Finding { rank: phase::current_rank(), what }));
 }
 
 fn handle(signal: Signal, handler: SigHandler, flags: SaFlags, blocked: SigSet) {

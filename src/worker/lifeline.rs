@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use nix::sys::signal::SigSet;
+use procfs::process::Process;
 
 use super::link::Link;
 use super::{last_words, load, phase};
 use crate::evidence::Finding;
 use crate::protocol::{Order, Reply, Status};
-use crate::stack::{Manifest, host};
+use crate::stack::Manifest;
 
 pub fn serve(link: Link, ranks: Range<u32>, manifest: Manifest) -> std::io::Result<()> {
     let (starting, started) = std::sync::mpsc::channel::<()>();
@@ -32,7 +33,8 @@ pub fn serve(link: Link, ranks: Range<u32>, manifest: Manifest) -> std::io::Resu
             link.send(&Reply::Status(Status {
                 phases: ranks.clone().map(|rank| (rank, phase::of(rank))).collect(),
                 steps: ranks.clone().map(phase::steps).sum(),
-                resident: host::labelled("/proc/self/status", "RssAnon:").unwrap_or(0) << 10,
+                resident: Process::myself().and_then(|it| it.status()).ok().and_then(|it| it.rssanon).unwrap_or(0)
+                    << 10,
             }));
         }
     };

@@ -14,7 +14,8 @@ use crate::monitor::MonitorFile;
 use crate::product::{Product, UCC, UCX};
 use crate::protocol::Setup;
 use crate::stack::Manifest;
-use crate::stack::audit::{Mapped, family};
+use crate::stack::audit::Mapped;
+use crate::stack::elf::family;
 
 pub enum Backend {
     Ucp(Ucp),

@@ -4,6 +4,7 @@ mod backtrace;
 mod breakpoint;
 mod exchange;
 mod gauge;
+mod hotline;
 mod last_words;
 mod lifeline;
 mod link;

@@ -10,7 +10,8 @@ fn each_api_is_timed_by_size_and_drawn() {
     let results = run(command.arg(page.path()));
     results.finished.expect(0, &["test_mpi_bcast.bench/ranks=2/type=float32\n", "64 KiB", "MB/s", "12 passed"]);
     for case in &results.cases {
-        let [least, median, most] = [&case["spread"][0], &case["microseconds"], &case["spread"][1]].map(|it| it.as_f64().unwrap());
+        let [least, median, most] =
+            [&case["spread"][0], &case["microseconds"], &case["spread"][1]].map(|it| it.as_f64().unwrap());
         assert!(0.0 < least && least <= median && median <= most, "{case}");
     }
     assert_eq!(std::fs::read_to_string(page).unwrap().matches("<circle").count(), 2 * 12);
@@ -21,7 +22,16 @@ fn wrong_data_has_no_time_and_crowding_is_named() {
     let faulty = Faulty::build("ucc");
     let mut command = bounded("taskset");
     let processor = nix::sched::sched_getcpu().unwrap().to_string();
-    command.args(["--cpu-list", &processor, COLLCHECK, "bench", "--passes=3", "--prefix", &stack("reference"), "--ucc"]);
+    command.args([
+        "--cpu-list",
+        &processor,
+        COLLCHECK,
+        "bench",
+        "--passes=3",
+        "--prefix",
+        &stack("reference"),
+        "--ucc",
+    ]);
     command.arg(&faulty.library).args(["--case", "test_bcast.bench/ranks=2/root=1/count=9"]).env("FAULT", "wrong_root");
     let results = run(&mut command);
     let phrases = ["2 ranks outnumber the cores", "rerun: collcheck bench"];

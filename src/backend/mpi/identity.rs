@@ -9,7 +9,7 @@ use crate::backend::Library;
 use crate::case::{Api, Label, Version};
 use crate::evidence::{Halt, Observation, Step, require};
 use crate::product::{self, MPICH, OPEN_MPI, Product, name_in_banner};
-use crate::stack::audit::family;
+use crate::stack::elf::family;
 
 pub struct Identity {
     pub abi: Abi,

@@ -78,7 +78,7 @@ impl Ucc {
 
 /// The tables of algorithms that a plugin such as `libucc_tl_ucp.so` exports.
 pub fn algorithm_tables(plugin: &Path) -> Vec<Variable> {
-    let component = crate::stack::audit::family(plugin).and_then(|family| family.strip_prefix("libucc_"));
+    let component = crate::stack::elf::family(plugin).and_then(|family| family.strip_prefix("libucc_"));
     let (Some(component), Ok(library)) = (component, Library::open(plugin, libc::RTLD_LAZY)) else { return Vec::new() };
     let tables = sys::COLLECTIVES.iter().filter_map(|collective| {
         let name = format!("{component}_{collective}");

@@ -36,7 +36,7 @@ impl Lineage {
     pub fn foreign_launcher(&self, process: &str, libraries: &BTreeSet<PathBuf>) -> Option<String> {
         let launcher = self.launcher_of(process)?;
         let is_mpi =
-            |it: &&PathBuf| crate::stack::audit::family(it).is_some_and(|it| Api::Mpi.interface().stems.contains(&it));
+            |it: &&PathBuf| crate::stack::elf::family(it).is_some_and(|it| Api::Mpi.interface().stems.contains(&it));
         libraries.iter().filter(is_mpi).find_map(|library| {
             let wanted = companions::likely_product(Api::Mpi, library)?.launcher.map(|it| it.programs);
             let own = companions::mpiexec(library);

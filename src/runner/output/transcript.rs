@@ -15,7 +15,7 @@ use crate::evidence::Period;
 use crate::protocol::Purpose;
 use crate::report::printable;
 use crate::runner::Debugging;
-use crate::runner::plan::JobSpec;
+use crate::runner::spec::JobSpec;
 
 /// What the jobs of a run share.
 pub struct Transcript {

@@ -5,6 +5,7 @@ mod nodes;
 mod teams;
 pub mod ucc;
 mod ucc_lifecycle;
+mod ucc_rank;
 pub mod ucp;
 
 use crate::case::Kind;

@@ -1,24 +1,19 @@
 //! The job of a UCC library, and the scenarios on promises of `ucc.h` that need a context of their own.
 
 use super::teams::{TeamScenarios, on_threads};
+use super::ucc_rank::UccRank;
 use super::{misplaced, nodes, ucc_lifecycle};
 use crate::backend::cuda::Gpu;
-use crate::backend::ucc::{Context, ContextConfig, Lib, MappedBuffers, Ucc};
-use crate::backend::{Address, Session, SharedSession};
+use crate::backend::ucc::{Context, MappedBuffers, Ucc};
+use crate::backend::{Session, SharedSession};
 use crate::calls::Script;
-use crate::case::{Api, JobKind, Kind, Params, ThreadMode};
-use crate::evidence::{Breach, Halt, Step};
+use crate::case::{Api, Kind, Params, ThreadMode};
+use crate::evidence::{Breach, Step};
 use crate::program::{Access, Program};
 use crate::protocol::{Purpose, Task};
 use crate::worker::load;
-use crate::worker::machine::{Home, Part};
-use crate::worker::phase::Phase;
+use crate::worker::machine::Part;
 use crate::worker::rank::Rank;
-
-pub struct UccRank<'a> {
-    pub rank: &'a Rank<'a>,
-    pub ucc: &'a Ucc,
-}
 
 pub fn serve(rank: &Rank, ucc: &Ucc) -> Step {
     if rank.setup.gpu {
@@ -38,47 +33,7 @@ pub fn serve(rank: &Rank, ucc: &Ucc) -> Step {
     lib.finalize()
 }
 
-impl<'a> UccRank<'a> {
-    /// Ranks that are threads share the library's global state, which only `MULTIPLE` protects.
-    pub fn init(&self, mode: ThreadMode) -> Step<Lib<'a>> {
-        Phase::Start.enter();
-        let lib = self.ucc.init(if self.rank.setup.job == JobKind::Threads { ThreadMode::Multiple } else { mode })?;
-        load::audit(&self.rank.setup.manifest)?;
-        load::require_tl_ucp(&self.rank.setup.manifest).map(|()| lib)
-    }
-
-    pub fn create_context<'l>(&'l self, lib: &'l Lib, mapped: &[Address<'l>]) -> Step<Context<'l>> {
-        Phase::CreateContext.enter();
-        Context::create_global(
-            &ContextConfig::read(lib)?,
-            &*self.rank.link,
-            self.rank.index,
-            self.rank.setup.spread.world,
-            mapped,
-        )
-    }
-
-    /// Runs `body` on a fresh library, context and home team of `program`.
-    pub fn with_world(
-        &self,
-        program: &Program,
-        mode: ThreadMode,
-        mapped: &[Address],
-        body: impl FnOnce(&Lib, &Context, Home) -> Step,
-    ) -> Step {
-        let lib = self.init(mode)?;
-        let context = self.create_context(&lib, mapped)?;
-        let home = Home::make(self.rank, &context, program)?;
-        let verdict = body(&lib, &context, home);
-        if let Err(Halt::Fail(_)) = verdict {
-            return verdict;
-        }
-        self.rank.everyone().gather(&[], &|| context.progress());
-        home.free(self.rank, &context)?;
-        context.destroy()?;
-        lib.finalize().and(verdict)
-    }
-
+impl UccRank<'_> {
     fn run(&self, task: &Task) -> Step {
         // These kinds repeat as a whole.
         let repeat = if task.kind.runs_collective() { task.params.repeat } else { 1 };

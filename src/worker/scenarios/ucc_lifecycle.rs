@@ -1,7 +1,7 @@
 //! Configuration, attributes, creation and destruction of UCC's libraries and contexts.
 
 use super::misplaced;
-use super::ucc::UccRank;
+use super::ucc_rank::UccRank;
 use crate::backend::Session;
 use crate::backend::ucc::{Context, ContextConfig, Lib, LibConfig};
 use crate::case::{Collective, Kind, ThreadMode};

@@ -1,0 +1,3 @@
+//! Why a case is not legal.
+
+pub type Objection = std::borrow::Cow<'static, str>;
