@@ -165,10 +165,11 @@ fn like_crashes_block_nothing_where_a_like_case_has_passed() {
 }
 
 #[test]
-fn a_known_defect_that_has_cost_two_jobs_blocks_its_other_cases() {
-    let known = "known crash crashing, known crash crashing, skip";
-    let run = usual(&[200, 201, 202], &at(&[1, 3], fail(&[Crash]))).expect("( 200 ( 201", known);
-    assert_eq!(run.message(2), "blocked by the known defect crashing");
+fn a_known_defect_blocks_its_other_cases_after_two_hangs_and_never_for_crashes() {
+    let known = "known crash crashing, known crash crashing, pass";
+    usual(&[200, 201, 202], &at(&[1, 3], fail(&[Crash]))).expect("( 200 ( 201 ( 202 )", known);
+    let run = usual(&[300, 301, 302], &at(&[1, 3], fail(&[Hang])));
+    assert_eq!(run.message(2), "blocked by the known defect hanging");
     assert_eq!(usual(&[200, 201, 202], &at(&[1, 2], fail(&[WrongResult]))).actions(), "( 200 201 202 )");
     let alive = Report { alive: true, ..fail(&[ErrorStatus]) };
     assert_eq!(usual(&[150, 151, 152], &at(&[1, 2], alive)).actions(), "( 150 151 152 )");
