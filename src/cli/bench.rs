@@ -112,7 +112,8 @@ pub async fn bench(args: Args) -> Result<u8> {
         Ok(())
     };
     let known = KnownDefects::load(&[], &choice.suites)?;
-    let policy = Policy { known, jobs: 1, require_gpu: false, as_named: choice.is_named(), confirm: true };
+    let policy =
+        Policy { known, jobs: 1, require_gpu: false, as_named: choice.is_named(), spare_jobs: true, confirm: true };
     let run = Run::new(&site, &findings, &policy, &mut sink)?;
     for _ in 0..args.passes {
         run.execute(cases.clone()).await?;

@@ -13,7 +13,7 @@ use super::report::ReportArgs;
 use super::select_args::{Choice, SelectArgs};
 use super::stack_args::{JobArgs, StackArgs, lasting};
 use super::{FINDING, SUCCESS, interruptible, list};
-use crate::case::{Algorithms, Api, Case};
+use crate::case::{Algorithms, Api, Case, Profile};
 use crate::report::{CaseEvent, Console, Digest, EndEvent, Event, Invocation, ReportFiles, RunEvent};
 use crate::runner::{Findings, Policy, Run, Site};
 use crate::stack::settings;
@@ -88,6 +88,7 @@ impl VerdictArgs {
             jobs: self.jobs.map_or(usual_jobs, usize::from),
             require_gpu: self.require.is_some(),
             as_named: choice.is_named(),
+            spare_jobs: choice.selection.profile == Profile::Quick,
             confirm: true,
         })
     }

@@ -1,5 +1,6 @@
 //! Sorts cases into the jobs that can run them.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -134,6 +135,9 @@ impl Site {
     }
 }
 
+/// About as many small cases take as long as the start of their job.
+const CASES_IN_A_START: usize = 1000;
+
 #[derive(Default)]
 pub struct Schedule<'a> {
     batches: IndexMap<(JobSpec, Quarantine), Vec<(Subject<'a>, Need)>>,
@@ -144,7 +148,16 @@ impl<'a> Schedule<'a> {
         self.batches.entry((spec, subject.listing.quarantine())).or_default().push((subject, need));
     }
 
-    pub fn into_batches(self) -> impl Iterator<Item = Batch<'a>> {
-        self.batches.into_iter().map(|((spec, _), cases)| Batch { spec, cases })
+    /// The longest come first, so that the run does not end with one job on one core. Big cases take all the memory, and come last.
+    pub fn into_batches(self, keeps_order: bool) -> impl Iterator<Item = Batch<'a>> {
+        let mut batches = Vec::from_iter(self.batches);
+        if !keeps_order {
+            batches.sort_by_key(|((spec, quarantine), cases)| {
+                let restarts = matches!(quarantine, Quarantine::Covered(crashing) if !crashing.is_empty());
+                let starts = if restarts { cases.len().min(3) } else { 1 };
+                (spec.big, Reverse(spec.spread.world as usize * (cases.len() + CASES_IN_A_START * starts)))
+            });
+        }
+        batches.into_iter().map(|((spec, _), cases)| Batch { spec, cases })
     }
 }

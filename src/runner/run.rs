@@ -33,6 +33,8 @@ pub struct Policy {
     pub require_gpu: bool,
     /// Whether the user named the cases one by one. They then keep their order, and none is hurried.
     pub as_named: bool,
+    /// Whether the run would rather skip the rest of a known crash's cases than start a job for each.
+    pub spare_jobs: bool,
     /// Whether a failure is tried again, to tell whose it is.
     pub confirm: bool,
 }
@@ -75,6 +77,7 @@ impl<'a> Run<'a> {
             require_gpu: policy.require_gpu,
             ucx_checks_owner: ucx.is_some_and(|it| elf::contains_text(&it.ucp.path, "ucs_async_check_owner_thread")),
             hurry: !policy.as_named,
+            spare_jobs: policy.spare_jobs,
             // A second try would stop the user at the same failure again.
             confirm: policy.confirm && !site.options.debugging.breaks,
         };
@@ -158,7 +161,7 @@ impl<'a> Run<'a> {
             let _shm = shm.acquire_many(in_mib(most(|it| it.shm))).await?;
             self.carry_out(batch, granted, &turns).await
         };
-        stream::iter(schedule.into_batches().map(Ok))
+        stream::iter(schedule.into_batches(self.policy.as_named || jobs == 1).map(Ok))
             .try_for_each_concurrent(if jobs > 1 { 2 * jobs } else { 1 }, &run)
             .await
     }

@@ -29,7 +29,14 @@ struct Search<'a> {
 
 /// Each try is a run of its own, so that none inherits anything from another. Damage may show only at the shutdown.
 pub async fn run_alone(site: &Site, findings: &Findings, case: &Case) -> Result<Attempt> {
-    let policy = Policy { known: KnownDefects::default(), jobs: 1, require_gpu: false, as_named: true, confirm: false };
+    let policy = Policy {
+        known: KnownDefects::default(),
+        jobs: 1,
+        require_gpu: false,
+        as_named: true,
+        spare_jobs: true,
+        confirm: false,
+    };
     let mut attempt = Ok(());
     let mut sink = |record: Record, _| {
         match record.ending {

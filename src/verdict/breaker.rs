@@ -7,7 +7,7 @@ use crate::evidence::Culprit;
 
 /// Crashes, hangs or errors of one kind, in one collective of one job, after which their close relatives are skipped.
 const STRIKES: usize = 3;
-/// The same for the hangs of one known defect, whose reach is already written down.
+/// The same for the cases of one known defect, whose reach is already written down.
 const KNOWN_STRIKES: usize = 2;
 
 /// The cases that agree with `model` on all `keys`.
@@ -55,8 +55,8 @@ impl Breaker {
         }
     }
 
-    /// A crash costs only the start of a job, so it blocks nothing.
-    pub fn known_hang(&mut self, id: &str) {
+    /// Counts a failure of a known defect that cost its job.
+    pub fn known_failure(&mut self, id: &str) {
         *self.known.entry(id.into()).or_default() += 1;
     }
 

@@ -182,8 +182,11 @@ impl<'a> Group<'a> {
         let Subject { case, listing, .. } = &self.subjects[self.current];
         match &ending {
             Ending::Pass(_) => self.breaker.passed(case),
-            Ending::Known(failure, defect) if failure.kind() == FailureKind::Hang => {
-                self.breaker.known_hang(&defect.id)
+            Ending::Known(failure, defect) => {
+                let has_cost_a_job = self.job.as_ref().is_none_or(|job| job.spent);
+                if has_cost_a_job && (ledger.rules.spare_jobs || failure.kind() == FailureKind::Hang) {
+                    self.breaker.known_failure(&defect.id)
+                }
             }
             Ending::Fail(failure) => self.breaker.failed(case, failure.kind()),
             _ => {}

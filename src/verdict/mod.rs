@@ -29,6 +29,8 @@ pub struct Rules {
     pub ucx_checks_owner: bool,
     /// Whether a hang that is on the list gets only a short wait.
     pub hurry: bool,
+    /// Whether a known defect that has cost two jobs blocks its other cases. Otherwise only one that hangs does.
+    pub spare_jobs: bool,
     /// Whether a failure is tried again, to tell whose it is.
     pub confirm: bool,
 }

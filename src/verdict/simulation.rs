@@ -26,7 +26,8 @@ static KNOWN: LazyLock<KnownDefects> = LazyLock::new(|| {
     known.add("known.yaml", text.as_bytes(), &[]).map(|()| known).unwrap()
 });
 
-pub const RULES: Rules = Rules { require_gpu: false, ucx_checks_owner: false, hurry: true, confirm: true };
+pub const RULES: Rules =
+    Rules { require_gpu: false, ucx_checks_owner: false, hurry: true, spare_jobs: true, confirm: true };
 
 pub fn case(name: &str) -> Case {
     SUITES.case(name).unwrap()

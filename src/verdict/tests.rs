@@ -165,11 +165,19 @@ fn like_crashes_block_nothing_where_a_like_case_has_passed() {
 }
 
 #[test]
-fn a_known_defect_blocks_its_other_cases_after_two_hangs_and_never_for_crashes() {
+fn where_jobs_are_not_spared_only_a_known_hang_blocks() {
+    let lavish = || Simulation::new(Rules { spare_jobs: false, ..RULES }, false);
     let known = "known crash crashing, known crash crashing, pass";
-    usual(&[200, 201, 202], &at(&[1, 3], fail(&[Crash]))).expect("( 200 ( 201 ( 202 )", known);
-    let run = usual(&[300, 301, 302], &at(&[1, 3], fail(&[Hang])));
-    assert_eq!(run.message(2), "blocked by the known defect hanging");
+    lavish().scripted(&[200, 201, 202], &at(&[1, 3], fail(&[Crash]))).expect("( 200 ( 201 ( 202 )", known);
+    let hung = lavish().scripted(&[300, 301, 302], &at(&[1, 3], fail(&[Hang])));
+    assert_eq!(hung.message(2), "blocked by the known defect hanging");
+}
+
+#[test]
+fn a_known_defect_that_has_cost_two_jobs_blocks_its_other_cases() {
+    let known = "known crash crashing, known crash crashing, skip";
+    let run = usual(&[200, 201, 202], &at(&[1, 3], fail(&[Crash]))).expect("( 200 ( 201", known);
+    assert_eq!(run.message(2), "blocked by the known defect crashing");
     assert_eq!(usual(&[200, 201, 202], &at(&[1, 2], fail(&[WrongResult]))).actions(), "( 200 201 202 )");
     let alive = Report { alive: true, ..fail(&[ErrorStatus]) };
     assert_eq!(usual(&[150, 151, 152], &at(&[1, 2], alive)).actions(), "( 150 151 152 )");
