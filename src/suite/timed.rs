@@ -84,7 +84,7 @@ mod tests {
         assert_eq!(names(&[]).unwrap().len(), 4 * 7 + 2 * (1 + 5 * 7));
         assert_eq!(
             names(&["collective=scan", "ranks=3", "bytes=1Ki", "transport=tcp"]).unwrap(),
-            ["test_mpi_scan.bench/ranks=3/transport=tcp/type=float32/op=sum/count=256"]
+            ["test_mpi_scan.bench/ranks=3/type=float32/op=sum/count=256/transport=tcp"]
         );
         assert_eq!(names(&["transfer=get", "count=5"]).unwrap(), ["test_ucp_rma.bench/ranks=2/transfer=get/count=5"]);
         assert_eq!(names(&["transfer=tag", "bytes=8"]).unwrap(), ["test_ucp_tag.bench/ranks=2/transfer=tag/count=8"]);

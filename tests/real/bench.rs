@@ -6,8 +6,8 @@ use crate::harness::*;
 fn each_api_is_timed_by_size_and_drawn() {
     let page = tempfile::NamedTempFile::new().unwrap();
     let filter = "--filter=test_ucp_*:test_allreduce.*:test_mpi_bcast.*";
-    let mut command = on("reference", &["bench", filter, "--passes=3", "--where=bytes=8,64Ki", "--html"]);
-    let results = run(command.arg(page.path()));
+    let mut command = on("reference", &["bench", filter, "--passes=3", "--where=bytes=8,64Ki"]);
+    let results = run(command.arg("--html").arg(page.path()));
     results.finished.expect(0, &["test_mpi_bcast.bench/ranks=2/type=float32\n", "64 KiB", "MB/s", "12 passed"]);
     for case in &results.cases {
         let [least, median, most] =

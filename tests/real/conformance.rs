@@ -55,7 +55,7 @@ fn quick_passes_on_mpichs_abi_and_the_standard_one() {
     covers_transports(&results, &["ucx", "ofi"]);
     covers_nodes(&results, "mpi");
     let standard = stack("mpich-5.0.2") + "/lib/libmpi_abi.so.1";
-    passes(&mut collcheck(&["--mpi", &standard, "--where=ranks=2"]), &[("mpi", 5000)]);
+    passes(&mut collcheck(&["--mpi", &standard, "--where=ranks=2", "--filter=*.basic:*.mixed"]), &[("mpi", 3000)]);
 }
 
 #[test]

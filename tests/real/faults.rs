@@ -74,11 +74,6 @@ fn ucc_must_leave_alone_what_is_not_its_own() {
 }
 
 #[test]
-fn mpi_must_leave_alone_what_is_not_its_own() {
-    catches_meddling("mpi");
-}
-
-#[test]
 fn an_active_set_of_the_whole_team_is_still_passed_as_one() {
     let (faulty, cases) = (Faulty::build("ucc"), ["bcast.basic", "active_set.basic/collective=bcast/world=2/ranks=2"]);
     run(&mut faulty.command("no_active_sets", &cases)).finished.expect(1, &["1 passed, 1 failed", "test_active_set"]);
@@ -128,6 +123,11 @@ fn a_misbehaving_ucc_costs_one_case() {
 
 #[cfg(feature = "slow")]
 mod slow {
+    #[test]
+    fn mpi_must_leave_alone_what_is_not_its_own() {
+        super::catches_meddling("mpi");
+    }
+
     #[test]
     fn a_misbehaving_mpi_costs_one_case() {
         super::contains_misbehaviour("mpi");

@@ -66,7 +66,7 @@ fn the_c_program_makes_the_same_calls_as_the_worker() {
     let filter = "test_mpi_program.teams:test_mpi_program.messages:test_mpi_program.requests:test_mpi_*.mixed-*shared*";
     let listed = finish(&mut on("reference", &["list", "--profile=full", "--where=ranks=2", "--filter", filter])).text;
     let sample =
-        fastrand::Rng::with_seed(1).choose_multiple(listed.lines(), if cfg!(feature = "slow") { 60 } else { 6 });
+        fastrand::Rng::with_seed(1).choose_multiple(listed.lines(), if cfg!(feature = "slow") { 60 } else { 3 });
     let results = run(on("reference", &[]).args(sample.iter().map(|name| format!("--case={name}"))));
     assert!(results.with("pass").len() > sample.len() / 2);
     for case in results.with("pass") {

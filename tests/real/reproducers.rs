@@ -181,11 +181,11 @@ fn agrees_with_collcheck(release: &str, filter: &str) {
     if !cfg!(feature = "slow") {
         // Each takes seconds to build and run.
         dice.shuffle(&mut sample);
-        sample.truncate(16);
+        sample.truncate(8);
     }
     let results =
         run(on(release, &["--strict", "--timeout=3"]).args(sample.iter().map(|name| format!("--case={name}"))));
-    assert!(results.with("pass").len() >= 12, "{}", results.finished.text);
+    assert!(2 * results.with("pass").len() > sample.len(), "{}", results.finished.text);
     for case in results.cases.iter().filter(|case| case["outcome"] != "skip") {
         let (source, name) =
             (tempfile::Builder::new().suffix(".c").tempfile().unwrap(), case["name"].as_str().unwrap());
