@@ -166,9 +166,10 @@ impl<'a> Run<'a> {
             .await
     }
 
-    /// A job needs one of `turns` to work. It starts without, since that is mostly a sleep in libucm.
+    /// A job needs one of `turns` to work. A small one starts without, since that is mostly a sleep in libucm.
+    /// The ranks of a larger one spin as they start, which takes more from the running jobs than it saves.
     async fn carry_out(&self, Batch { spec, cases }: Batch<'a>, granted: u64, turns: &Semaphore) -> Result<()> {
-        let mut turn = None;
+        let (is_small, mut turn) = (spec.api == Api::Ucp && spec.spread.world <= 3, None);
         let (subjects, needs): (_, Vec<Need>) = cases.into_iter().unzip();
         let mut group = Group::new(spec.api, subjects, spec.purpose == Purpose::Bare);
         let (mut job, mut since): (Option<Job>, _) = (None, Instant::now());
@@ -176,7 +177,7 @@ impl<'a> Run<'a> {
         loop {
             let asked = Instant::now();
             turn = match turn {
-                _ if job.is_none() => None,
+                _ if is_small && job.is_none() => None,
                 None => Some(turns.acquire().await?),
                 held => held,
             };
