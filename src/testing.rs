@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::case::{Field, Version, parse_size};
 use crate::evidence::Phase;
-use crate::protocol::{Hello, Order, Reply, Status, frame, unframe};
+use crate::protocol::Status;
 use crate::stack::audit::Mapped;
 use crate::stack::elf::{Elf, ucx_built_with};
 
@@ -96,25 +96,7 @@ proptest! {
         prop_assert!(Version::read(&text).map_or(true, |it| Version::read(&it.to_string()) == Ok(it)));
     }
 
-    #[test]
-    fn frames_survive_any_split(members: Vec<u32>, data: Vec<u8>, cut: prop::sample::Index) {
-        let bytes = frame(&Reply::Gather { members: members.clone(), data: data.clone() });
-        let (front, back) = bytes.split_at(cut.index(bytes.len()));
-        let mut received = front.to_vec();
-        prop_assert!(unframe::<Reply>(&mut received).unwrap().is_none());
-        received.extend(back);
-        let is_same = matches!(unframe(&mut received), Ok(Some(Reply::Gather { members: m, data: d })) if (&m, &d) == (&members, &data));
-        prop_assert!(is_same && received.is_empty());
-    }
 
-    #[test]
-    fn a_frame_of_noise_is_taken_whole_or_refused(body: Vec<u8>) {
-        fn is_sound<T: serde::de::DeserializeOwned>(mut bytes: Vec<u8>) -> bool {
-            unframe::<T>(&mut bytes).map_or(true, |message| message.is_some() && bytes.is_empty())
-        }
-        let bytes = [&(body.len() as u32).to_le_bytes()[..], &body].concat();
-        prop_assert!(is_sound::<Hello>(bytes.clone()) && is_sound::<Order>(bytes.clone()) && is_sound::<Reply>(bytes));
-    }
 
     #[test]
     fn a_damaged_library_gives_an_error_or_a_plausible_answer(bytes in damaged(small_library())) {

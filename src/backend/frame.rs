@@ -5,9 +5,10 @@ use std::collections::HashMap;
 
 use strum::VariantArray;
 
-use super::{Address, Session};
+use super::Address;
+use crate::calls::mpi::Symbol;
 use crate::calls::{Array, Item, Store, Value, Variable};
-use crate::evidence::Step;
+use crate::evidence::{Observation, Step};
 
 /// In no mapping, and aligned for any type.
 const RUBBISH: isize = 0xbad0;
@@ -22,6 +23,15 @@ pub struct Widths {
 }
 
 /// Memory that a library may write while Rust holds it.
+/// What a library's header would tell.
+pub trait Definitions {
+    fn widths(&self) -> Widths;
+
+    fn resolve(&self, symbol: Symbol) -> Step<isize> {
+        Err(Observation::Panic { text: format!("the library has no {symbol:?}") }.into())
+    }
+}
+
 type Words = Box<[Cell<u64>]>;
 
 fn words(bytes: usize) -> Words {
@@ -30,7 +40,7 @@ fn words(bytes: usize) -> Words {
 }
 
 pub struct Frame<'a> {
-    session: &'a dyn Session,
+    library: &'a dyn Definitions,
     widths: Widths,
     stores: [Words; Store::COUNT],
     /// Each with a copy that the library does not know of.
@@ -67,13 +77,13 @@ fn address(words: &Words, at: usize) -> isize {
 
 impl<'a> Frame<'a> {
     pub fn new(
-        session: &'a dyn Session,
+        library: &'a dyn Definitions,
         sizes: [u32; Store::COUNT],
         loads: HashMap<u32, [Option<Address<'a>>; 2]>,
     ) -> Self {
-        let widths = session.widths();
+        let widths = library.widths();
         let stores = std::array::from_fn(|index| words(sizes[index] as usize * widths.of(Store::VARIANTS[index])));
-        Frame { session, widths, stores, arrays: <_>::default(), scratch: <_>::default(), loads }
+        Frame { library, widths, stores, arrays: <_>::default(), scratch: <_>::default(), loads }
     }
 
     fn offset(&self, variable: Variable) -> usize {
@@ -105,7 +115,7 @@ impl<'a> Frame<'a> {
             Value::Null => 0,
             Value::Rubbish => RUBBISH,
             Value::Text(text) => text.as_ptr().expose_provenance() as isize,
-            Value::Symbol(symbol) => self.session.resolve(*symbol)?,
+            Value::Symbol(symbol) => self.library.resolve(*symbol)?,
             Value::Variable(_) | Value::Member(..) => {
                 self.place(value).map_or(0, |(words, at, width)| read(words, at, width))
             }

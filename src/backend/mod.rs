@@ -3,6 +3,7 @@
 //! UCC and MPI both implement [`Session`], which makes the calls of a script. Nothing is destroyed on drop: after an
 //! error a library may never return from a destructor, and the job is replaced anyway.
 
+mod address;
 pub mod cuda;
 mod frame;
 #[cfg(all(test, feature = "real-stacks"))]
@@ -12,33 +13,14 @@ pub mod mpi;
 pub mod ucc;
 pub mod ucp;
 
-use std::ffi::c_void;
-use std::marker::PhantomData;
-
 pub(crate) use library::functions;
 pub use library::{Library, OwnMemory, printed};
 
-pub use frame::{Frame, Widths};
+pub use address::Address;
+pub use frame::{Definitions, Frame, Widths};
 
-use crate::calls::mpi::Symbol;
 use crate::calls::{Call, Need};
-use crate::evidence::{Observation, Step};
-
-/// The start of a buffer that stays allocated for `'a`.
-#[derive(Clone, Copy)]
-pub struct Address<'a> {
-    pointer: *mut c_void,
-    len: usize,
-    buffer: PhantomData<&'a ()>,
-}
-
-impl Address<'_> {
-    /// # Safety
-    /// `len` bytes at `pointer` stay allocated for the lifetime, and Rust holds no reference to them while a library works.
-    pub unsafe fn new(pointer: *mut c_void, len: usize) -> Self {
-        Address { pointer, len, buffer: PhantomData }
-    }
-}
+use crate::evidence::Step;
 
 /// An allgather that does not go through the library under test. A rank has one outstanding at most.
 pub trait OutOfBand: Sync {
@@ -50,7 +32,7 @@ pub trait OutOfBand: Sync {
 pub type Bound<'c> = Box<dyn Fn() -> Step + 'c>;
 
 /// A started library, with the job's ranks as its world.
-pub trait Session {
+pub trait Session: Definitions {
     /// An error of the library's is an [`Observation::Status`].
     ///
     /// # Safety
@@ -67,7 +49,6 @@ pub trait Session {
 
     /// Whether this code says that the library does not offer a call.
     fn is_refusal(&self, code: i64) -> bool;
-    fn widths(&self) -> Widths;
     fn progress(&self);
     /// Fails if `progress` has met an error since this was last called.
     fn check_progress(&self) -> Step;
@@ -76,10 +57,6 @@ pub trait Session {
 
     /// Takes note of what serves a team that a job keeps. Without a handle it is the library's own world.
     fn look_at(&self, _team: Option<isize>) {}
-
-    fn resolve(&self, symbol: Symbol) -> Step<isize> {
-        Err(Observation::Panic { text: format!("the library has no {symbol:?}") }.into())
-    }
 
     /// Skips if the library does without it. Every rank of the world calls this.
     fn provide(&self, _: &Need) -> Step {

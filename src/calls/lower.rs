@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::{Act, Array, Item, Load, Passage, Script, Store, Turns, Value, Variable, mpi, ucc};
+use super::{Act, Array, Item, Load, Passage, Script, Store, Turns, Value, Variable};
 use crate::case::{Api, Collective, Data, Params};
 use crate::evidence::Phase;
 use crate::oracle::{Content, Geometry, Plan};
-use crate::program::{Deed, Objection, Operation, Program, Quirk, Run, Step, Team, TeamName, Verb, Walk};
+use crate::program::{Deed, Objection, Operation, Program, Quirk, Run, Step, Team, Verb, Walk};
 
 /// The first numbers take the answers that are looked at at once.
 const ANSWERS: u32 = 3;
@@ -26,8 +26,9 @@ pub(super) struct Holding {
 pub(super) struct Lowering<'p> {
     pub program: &'p Program,
     pub rank: u32,
-    script: Script,
-    acts: Vec<Act>,
+    pub dialect: &'static dyn Dialect,
+    pub script: Script,
+    pub acts: Vec<Act>,
     arrays: u32,
     /// By request.
     pub holdings: HashMap<u32, Holding>,
@@ -48,41 +49,8 @@ pub(super) trait Dialect {
     fn end(&self, _: &mut Lowering) {}
 }
 
-impl Script {
-    /// It finds the program's home team in its variable.
-    pub fn of(program: &Program, rank: u32) -> Result<Self, Objection> {
-        let (mut out, mut walk) = (Lowering::new(program, rank), Walk::new(program, rank));
-        program.lasting.iter().try_for_each(|step| walk.take(step).map(drop))?;
-        out.dialect().begin(&mut out);
-        out.script.beginning = std::mem::take(&mut out.acts);
-        out.script.opening = out.passages(&mut walk, &program.opening)?;
-        out.script.body = out.passages(&mut walk, &program.body)?;
-        out.script.closing = out.passages(&mut walk, &program.closing)?;
-        out.dialect().end(&mut out);
-        out.script.closing.push(std::mem::take(&mut out.acts));
-        out.script.parting = out.passages(&mut walk, &program.parting)?;
-        Ok(Script { needs: mpi::needs(program), rounds: program.rounds, ..out.script })
-    }
-
-    /// The one that makes the program's home team.
-    pub fn making_home(program: &Program, rank: u32) -> Result<Self, Objection> {
-        let mut out = Lowering::new(program, rank);
-        out.script.opening = out.passages(&mut Walk::new(program, rank), &program.lasting)?;
-        Ok(out.script)
-    }
-
-    /// The one that frees a home team which has this name.
-    pub fn freeing(api: Api, home: TeamName) -> Self {
-        let (mut script, team) = (Script::default(), Variable { store: Store::Teams, index: home.index() });
-        script.sizes[Store::Teams as usize] = team.index + 1;
-        let free = if api == Api::Mpi { mpi::freeing(home) } else { Some(ucc::Call::DestroyTeam(team).into()) };
-        script.opening = vec![[Act::Enter(Phase::Destroy)].into_iter().chain(free).collect()];
-        script
-    }
-}
-
 impl<'p> Lowering<'p> {
-    fn new(program: &'p Program, rank: u32) -> Self {
+    pub fn new(program: &'p Program, rank: u32, dialect: &'static dyn Dialect) -> Self {
         let mut script = Script::default();
         script.sizes[Store::Numbers as usize] = ANSWERS;
         for step in program.steps() {
@@ -90,11 +58,7 @@ impl<'p> Lowering<'p> {
             script.sizes[teams] = script.sizes[teams].max(step.new.index() + 1);
             script.sizes[requests] = script.sizes[requests].max(step.request + 1);
         }
-        Lowering { program, rank, script, acts: Vec::new(), arrays: 0, holdings: HashMap::new() }
-    }
-
-    fn dialect(&self) -> &'static dyn Dialect {
-        if self.program.api == Api::Mpi { &mpi::Mpi } else { &ucc::Ucc }
+        Lowering { program, rank, dialect, script, acts: Vec::new(), arrays: 0, holdings: HashMap::new() }
     }
 
     pub fn push(&mut self, act: impl Into<Act>) {
@@ -128,7 +92,7 @@ impl<'p> Lowering<'p> {
         Value::Array(Box::new(Array { number: self.arrays - 1, item, values: values.into_iter().collect() }))
     }
 
-    fn passages(&mut self, walk: &mut Walk, steps: &[Step]) -> Result<Vec<Passage>, Objection> {
+    pub fn passages(&mut self, walk: &mut Walk, steps: &[Step]) -> Result<Vec<Passage>, Objection> {
         let passage = |step| {
             walk.take(step)?.iter().for_each(|deed| self.deed(step, deed));
             Ok(std::mem::take(&mut self.acts))
@@ -137,7 +101,7 @@ impl<'p> Lowering<'p> {
     }
 
     fn deed(&mut self, step: &Step, deed: &Deed) {
-        let dialect = self.dialect();
+        let dialect = self.dialect;
         match deed {
             Deed::Prepare(operation) => self.prepare(operation),
             Deed::Start(runs) => {
@@ -181,7 +145,7 @@ impl<'p> Lowering<'p> {
             self.push(Act::Enter(Phase::Prepare));
         }
         let first_array = self.arrays;
-        let holding = self.dialect().prepare(self, operation, plan.as_ref());
+        let holding = self.dialect.prepare(self, operation, plan.as_ref());
         self.holdings.insert(step.request, Holding { arrays: (first_array..self.arrays).collect(), ..holding });
     }
 
@@ -234,7 +198,7 @@ impl<'p> Lowering<'p> {
         if operation.step.verb.moves_data() {
             self.push(Act::Enter(Phase::Finish));
         }
-        self.dialect().release(self, operation);
+        self.dialect.release(self, operation);
         self.acts.extend(self.holdings.remove(&operation.step.request).unwrap_or_default().cleanup);
     }
 

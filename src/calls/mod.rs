@@ -2,6 +2,7 @@
 //!
 //! The worker carries a script out and `repro` prints it, so neither knows how a call's arguments come about.
 
+mod compose;
 mod lower;
 pub mod mpi;
 pub mod ucc;

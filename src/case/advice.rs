@@ -112,9 +112,13 @@ fn in_another_form(name: &str, choices: &[&str]) -> Option<String> {
         (name.strip_suffix("_init"), "form=persistent"),
         (name.strip_suffix("_c"), "width=64"),
     ];
-    let is_collective = |it: &&str| it.parse::<super::Collective>().is_ok();
-    let plain = |(stem, key): (Option<&str>, _)| Some((spelt_like(stem?, choices).filter(is_collective)?, key));
-    forms.into_iter().find_map(plain).map(|(collective, key)| format!("did you mean `{collective}` with {key}?"))
+    let are_collectives = choices.contains(&"bcast");
+    let plain = |(stem, key): (Option<&str>, _)| Some((spelt_like(stem?, choices)?, key));
+    forms
+        .into_iter()
+        .find_map(plain)
+        .filter(|_| are_collectives)
+        .map(|(collective, key)| format!("did you mean `{collective}` with {key}?"))
 }
 
 /// The end of a message about the unknown `word`: what it stands for, or the nearest of `choices`, or all of them.

@@ -1,7 +1,6 @@
 //! The collectives, and what each one is like.
 
-use super::Api;
-use super::values::words;
+use super::values::{Api, words};
 
 words! {
     Collective {

@@ -1,7 +1,6 @@
 //! Element types and reduction operations.
 
-use super::Api;
-use super::values::words;
+use super::values::{Api, words};
 
 words! {
     Element {

@@ -18,14 +18,11 @@ pub use algorithm::{Algorithm, Algorithms, Shape};
 pub use collective::{Collective, Flow};
 pub use element::{Element, Float, Number, Op};
 pub use params::{Key, Params};
-pub use scenario::{Kind, Profile, Scenario};
+pub use scenario::{Kind, Profile, Scenario, Settings};
 pub use spread::{Footprint, Span, Spread, Succession};
 pub(crate) use values::words;
 pub use values::*;
 pub use version::Version;
-
-/// Environment variables.
-pub type Settings = std::collections::BTreeMap<String, String>;
 
 /// The most ranks that a job may have.
 pub const MAX_RANKS: u32 = 256;

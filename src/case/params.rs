@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::values::words;
-use super::*;
+use super::values::*;
+use super::{Collective, Element, Op};
 
 macro_rules! keys {
     ($($(#[$doc:meta])* $key:ident $field:ident: $type:ty = $default:expr,)+) => {

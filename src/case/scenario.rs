@@ -1,7 +1,7 @@
 //! Kinds of check, and the keys that each one takes.
 
-use super::values::words;
-use super::{Api, Collective, Data, Element, Key, Layout, Params, Settings};
+use super::values::{Api, Data, Layout, words};
+use super::{Collective, Element, Key, Params};
 
 words! {
     Profile { Quick, Full }
@@ -110,3 +110,6 @@ impl Kind {
         }
     }
 }
+
+/// Environment variables.
+pub type Settings = std::collections::BTreeMap<String, String>;

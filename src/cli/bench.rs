@@ -6,10 +6,10 @@ use std::time::Instant;
 use anyhow::{Result, bail, ensure};
 use indexmap::IndexMap;
 
+use super::output::{print, tell};
 use super::run::run_event;
 use super::select_args::SelectArgs;
 use super::stack_args::{JobArgs, StackArgs};
-use super::{print, tell};
 use crate::case::{Case, Kind};
 use crate::report::{
     CaseEvent, Console, Curves, CurvesPage, Destinations, Digest, Event, Outcome, RunEvent, Style, Time,

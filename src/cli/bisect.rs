@@ -4,7 +4,7 @@ use std::fmt;
 
 use anyhow::Result;
 
-use super::{FINDING, SUCCESS, complain, tell};
+use super::output::{FINDING, SUCCESS, complain, tell};
 use crate::case::Kind;
 use crate::report::Outcome;
 

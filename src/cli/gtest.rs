@@ -8,6 +8,7 @@ use clap::Arg;
 use clap::builder::TypedValueParser;
 
 use super::gtest_values::{number, switch};
+use super::output::tell;
 use crate::report::{Destinations, Style};
 use crate::runner::Debugging;
 
@@ -128,7 +129,7 @@ impl GtestArgs {
 
     pub fn add_output(&self, destinations: &mut Destinations) -> Result<()> {
         if let Some(address) = self.stream_result_to.as_ref().filter(|it| !it.is_empty()) {
-            super::tell(&format!("nothing is streamed to {address}; --results writes each event as it comes"));
+            tell(&format!("nothing is streamed to {address}; --results writes each event as it comes"));
         }
         let of_bazel = super::stack_args::variable::<String>("XML_OUTPUT_FILE")?.map(|path| format!("xml:{path}"));
         let Some(output) = self.output.clone().or(of_bazel).filter(|output| !output.is_empty()) else { return Ok(()) };

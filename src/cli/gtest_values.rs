@@ -5,6 +5,7 @@ use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use super::output::tell;
 use anyhow::{Context, Result, ensure};
 use clap::builder::TypedValueParser;
 use clap::parser::ValueSource;
@@ -62,7 +63,7 @@ pub fn number(default: i64) -> impl TypedValueParser<Value = i64> {
     BySource(move |text: &str, variable: Option<&OsStr>| {
         let parsed = text.trim().parse().ok().or_else(|| text.trim().parse().ok().map(u64::cast_signed));
         if let Some(name) = variable.filter(|_| parsed.is_none() && !text.is_empty()) {
-            super::tell(&format!("{}={text} is no whole number, so {default} is used", name.display()));
+            tell(&format!("{}={text} is no whole number, so {default} is used", name.display()));
         }
         parsed.or(variable.map(|_| default)).ok_or("give a whole number")
     })

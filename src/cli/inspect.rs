@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::print;
+use super::output::print;
 use super::stack_args::{JobArgs, StackArgs};
 use crate::case::{Api, Settings, human_size};
 use crate::evidence::{Names, Parts};

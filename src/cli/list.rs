@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use indexmap::{IndexMap, IndexSet};
 
-use super::print_with;
+use super::output::print_with;
 use super::select_args::SelectArgs;
 use super::stack_args::{JobArgs, StackArgs};
 use crate::case::Algorithms;

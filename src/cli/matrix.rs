@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::print;
+use super::output::print;
 use super::run::{VerdictArgs, run_event};
 use super::select_args::SelectArgs;
 use super::stack_args::{JobArgs, StackArgs};

@@ -9,28 +9,27 @@ mod inspect;
 mod list;
 mod matrix;
 mod oracle_speed;
+mod output;
 mod report;
 mod repro;
 mod rerun;
 mod run;
 mod select_args;
 mod shrink;
+mod signals;
 mod stack_args;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use tokio::signal::unix::{SignalKind, signal};
 
-/// Exit statuses. After signal N it is 128 + N.
-const SUCCESS: u8 = 0;
-const FINDING: u8 = 1;
-const CANNOT_RUN: u8 = 2;
+use output::{CANNOT_RUN, SUCCESS, complain, print_with};
+use signals::{block_on, until_signal};
+use stack_args::duration;
 
 /// Tests an installed UCX, UCC or MPI, and says what exactly is wrong with it.
 #[derive(Parser)]
@@ -154,59 +153,4 @@ fn built_command() -> clap::Command {
     let mut command = Cli::command().bin_name("collcheck");
     command.build();
     command
-}
-
-fn tell(message: &str) {
-    let _ = writeln!(io::stderr(), "collcheck: {}", crate::report::printable(message));
-}
-
-fn complain(error: &anyhow::Error) -> u8 {
-    tell(&format!("{error:#}"));
-    CANNOT_RUN
-}
-
-/// A reader that has seen enough, such as `head`, is no error for a command that only prints.
-fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<u8> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(error).context("cannot write to standard output")
-        }
-        _ => Ok(SUCCESS),
-    }
-}
-
-fn print(text: impl std::fmt::Display, has_finding: bool) -> Result<u8> {
-    print_with(|out| write!(out, "{text}")).map(|_| if has_finding { FINDING } else { SUCCESS })
-}
-
-/// Seconds, or a time with units such as `10m`.
-fn duration(text: &str) -> Result<Duration, String> {
-    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let parsed = seconds.or_else(|| humantime::parse_duration(text).ok()).filter(|it| !it.is_zero() && *it <= LONGEST);
-    parsed.ok_or("give a time between nothing and a year, such as 30, 2.5 or 10m".into())
-}
-
-fn block_on(work: impl Future<Output = Result<u8>>) -> Result<u8> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    tokio::task::LocalSet::new().block_on(&runtime, work)
-}
-
-/// Runs `work`, or drops it, and with it its jobs, when a signal comes. `Err` is then the exit status.
-async fn interruptible<T>(work: impl Future<Output = T>) -> Result<Result<T, u8>> {
-    let [mut hangup, mut interrupt, mut terminate] =
-        [signal(SignalKind::hangup())?, signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
-    let number = tokio::select! {
-        biased;
-        _ = hangup.recv() => libc::SIGHUP,
-        _ = interrupt.recv() => libc::SIGINT,
-        _ = terminate.recv() => libc::SIGTERM,
-        result = work => return Ok(Ok(result)),
-    };
-    Ok(Err(128 + number as u8))
-}
-
-fn until_signal(work: impl Future<Output = Result<u8>>) -> Result<u8> {
-    block_on(async { interruptible(work).await?.unwrap_or_else(Ok) })
 }

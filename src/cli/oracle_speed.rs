@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use super::print;
+use super::output::print;
 use crate::case::{Api, Collective, Params};
 use crate::oracle::{Image, Pattern, Plan, Tiles};
 

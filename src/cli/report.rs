@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::{FINDING, SUCCESS, print};
+use super::output::{FINDING, SUCCESS, print};
 use crate::report::{Console, Destinations, Difference, Digest, Side, Style, results};
 
 #[derive(clap::Args)]

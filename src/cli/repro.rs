@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{print, shrink};
+use super::output::print;
+use super::shrink;
 use crate::case::{Api, Case};
 use crate::evidence::Halt;
 use crate::repro::{self, Build, Origin, Report};

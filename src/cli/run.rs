@@ -9,10 +9,13 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use super::bisect::{Tally, lack};
 use super::gtest::{ExitFile, GtestArgs};
+use super::list;
+use super::output::tell;
+use super::output::{FINDING, SUCCESS};
 use super::report::ReportArgs;
 use super::select_args::{Choice, SelectArgs};
-use super::stack_args::{JobArgs, StackArgs, lasting};
-use super::{FINDING, SUCCESS, interruptible, list};
+use super::signals::interruptible;
+use super::stack_args::{JobArgs, StackArgs, duration, lasting};
 use crate::case::{Algorithms, Api, Case, Profile};
 use crate::report::{CaseEvent, Console, Digest, EndEvent, Event, Invocation, ReportFiles, RunEvent};
 use crate::runner::{Findings, Policy, Run, Site};
@@ -50,7 +53,7 @@ pub struct Args {
     #[command(flatten)]
     select: SelectArgs,
     /// Run seeded random cases for this long, such as 30m, in place of the suites
-    #[arg(long, value_name = "DURATION", value_parser = super::duration, conflicts_with_all = ["cases", "rerun_failed", "suites"])]
+    #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with_all = ["cases", "rerun_failed", "suites"])]
     explore: Option<Duration>,
     #[command(flatten)]
     reports: ReportArgs,
@@ -79,7 +82,7 @@ impl VerdictArgs {
         let known = KnownDefects::load(&self.known, &choice.suites)?;
         let ignored = self.known.iter().map(|path| format!("--strict ignores the list {}", path.display()));
         for note in if self.strict { ignored.collect() } else { known.doubts.clone() } {
-            super::tell(&note);
+            tell(&note);
         }
         // Other jobs would go on printing and stopping while the user looks at one.
         let usual_jobs = if site.options.debugging.breaks { 1 } else { (site.host.cores / 4).max(4) };
@@ -205,13 +208,13 @@ pub async fn run(mut args: Args) -> Result<u8> {
         Ok(result) => result.and(written).and(shown.context("cannot write to standard output"))?,
     }
     if site.has_wrapper_printed.get() && !site.options.debugging.echo && site.options.debugging.logs.is_none() {
-        super::tell("the wrapper has printed something and exited 0; --nocapture shows that, and --logs keeps it");
+        tell("the wrapper has printed something and exited 0; --nocapture shows that, and --logs keeps it");
     }
     let shortfall = choice.shortfall(&digest).filter(|_| !args.verdict.allow_empty && args.gtest.repeat != 0);
     match shortfall {
         None if args.bisect => Ok(tally.status()),
         _ if args.gtest.needs_a_case && digest.totals.total() == 0 && !args.bisect => {
-            super::tell("no case was selected, which --gtest_fail_if_no_test_selected makes a failure");
+            tell("no case was selected, which --gtest_fail_if_no_test_selected makes a failure");
             Ok(FINDING)
         }
         Some(shortfall) => Err(lack(anyhow!(shortfall))),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::print;
+use super::output::print;
 use super::stack_args::{JobArgs, StackArgs, quoted};
 use crate::case::Case;
 use crate::report::printable;

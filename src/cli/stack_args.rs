@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::debug_args::DebugArgs;
+use super::output::tell;
 use super::rerun::Earlier;
 use crate::report::Invocation;
 use crate::runner::{BigCountSettings, Cluster, Debugging, Launcher, Options, Site, hosts_of_the_allocation};
@@ -41,7 +42,7 @@ pub struct JobArgs {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// How long a job may make no progress. Large payloads add to it
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = super::duration)]
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = duration)]
     timeout: Duration,
     /// Memory that jobs may use on each host, such as 6G, up to 95% of what is free [default: 80% of what is free]
     #[arg(long, value_name = "SIZE", value_parser = memory_size)]
@@ -146,13 +147,10 @@ impl JobArgs {
         self.seed = self.seed.or(Some(earlier.seed));
         self.mpiexec = self.mpiexec.take().or(mpiexec.as_ref().filter(|_| is_its_stack).map(PathBuf::from));
         if self.hosts.is_empty() && !hosts.is_empty() {
-            super::tell(&format!("these cases failed with --hosts {}, which is not given now", hosts.join(",")));
+            tell(&format!("these cases failed with --hosts {}, which is not given now", hosts.join(",")));
         }
         if let Some(command) = wrap.as_ref().filter(|_| self.debug.wrap.is_none()) {
-            super::tell(&format!(
-                "these cases failed with --wrap {}, which is not given now",
-                quoted(Path::new(command))
-            ));
+            tell(&format!("these cases failed with --wrap {}, which is not given now", quoted(Path::new(command))));
         }
     }
 
@@ -252,4 +250,12 @@ impl JobArgs {
         ];
         flags.into_iter().flatten().collect()
     }
+}
+
+/// Seconds, or a time with units such as `10m`.
+pub(super) fn duration(text: &str) -> Result<Duration, String> {
+    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let parsed = seconds.or_else(|| humantime::parse_duration(text).ok()).filter(|it| !it.is_zero() && *it <= LONGEST);
+    parsed.ok_or("give a time between nothing and a year, such as 30, 2.5 or 10m".into())
 }

@@ -1,9 +1,11 @@
 //! Intel MPI. It has MPICH's ABI and a launcher of the same family, with variables and algorithms of its own.
 
+use super::description::{PLAIN, pairs};
 use super::mpich::HYDRA;
+use super::network::LIBFABRIC_ON_ONE_HOST;
 use super::signs::{has_rdma_card, is_set};
 use super::tuning::{Variable, collective_and_form};
-use super::{Installation, LIBFABRIC_ON_ONE_HOST, Mpiexec, PLAIN, Product, Signs, Transport, Variables, pairs};
+use super::{Installation, Mpiexec, Product, Signs, Transport, Variables};
 use crate::case::{Algorithm, Api, Flow, Label, Shape, Spread, Tuning};
 use crate::evidence::{Parts, names};
 

@@ -1,9 +1,13 @@
 //! MPICH. It also stands for any unknown MPI that is not made from Open MPI.
 
+use super::description::{PLAIN, pairs};
+use super::network::LIBFABRIC_ON_ONE_HOST;
 use super::signs::{has_rdma_card, is_set};
 use super::tuning::{Variable, collective_and_form, tunings};
-use super::*;
+use super::{Installation, Mpiexec, Product, Signs, Survey, Transport, Variables};
+use crate::case::{Algorithm, Api, Placement, Settings, Spread};
 use crate::case::{Flow, Label, Shape};
+use crate::evidence::Parts;
 use crate::evidence::names;
 
 pub const MPICH: Product = Product {

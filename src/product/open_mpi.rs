@@ -2,10 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::description::{PLAIN, pairs};
+use super::network::LIBFABRIC_ON_ONE_HOST;
 use super::tuning::{Variable, collective_and_form, tunings};
-use super::*;
+use super::{DEVICE_OF_A_MADE_NODE, Inside, Installation, Mpiexec, Product, Signs, Survey, Transport, Variables};
+use crate::case::{Algorithm, Api, Kind, Params, Spread, Version};
 use crate::case::{Collective, Flow, Label, Shape};
 use crate::evidence::names;
+use crate::evidence::{Names, Parts};
 
 pub const OPEN_MPI: Product = Product {
     name: "openmpi",

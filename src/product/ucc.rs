@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::description::PLAIN;
 use super::tuning::{Variable, tunings};
-use super::{PLAIN, Product, Signs};
+use super::{Product, Signs};
 use crate::case::*;
 use crate::evidence::{Parts, names};
 

@@ -3,7 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{DEVICE_OF_A_MADE_NODE, Installation, PLAIN, Product, Transport, Variables, pairs};
+use super::description::{PLAIN, pairs};
+use super::{DEVICE_OF_A_MADE_NODE, Installation, Product, Transport, Variables};
 use crate::case::{Api, Kind, Params, Protocols, Settings, Spread, Thresholds, Version};
 use crate::evidence::Parts;
 use crate::program::ucp::{self, Verb};

@@ -1,7 +1,6 @@
 //! Which points of a matrix are legal calls, and the one spelling of each.
 
 use super::objection::Objection;
-use super::{ucp, written};
 use crate::case::*;
 use crate::oracle::Plan;
 
@@ -22,7 +21,7 @@ macro_rules! require {
 }
 
 /// Resets the keys that do not apply, and refuses what no specification allows.
-pub fn normalise(api: Api, kind: Kind, given: Params) -> Result<Params, Objection> {
+pub fn normalise_keys(api: Api, kind: Kind, given: Params) -> Result<Params, Objection> {
     let mut params = given.retain(
         #[inline(always)]
         |key| kind.takes(key, api, &given),
@@ -62,9 +61,6 @@ pub fn normalise(api: Api, kind: Kind, given: Params) -> Result<Params, Objectio
             check_data(api, kind, &params)?;
             params.width = width(api, &params)?;
         }
-    }
-    if kind == Kind::Program {
-        params.steps = if api == Api::Ucp { ucp::prove(&params)? } else { written::prove(api, &params)? };
     }
     Ok(params)
 }

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use super::Program;
-use super::legal::normalise;
+use super::legal::normalise_keys;
 use super::objection::Objection;
 use super::step::{Quirk, Step, TeamName, Verb};
 use super::team::{Team, require};
@@ -221,7 +221,7 @@ impl<'p> Walk<'p> {
                 "a truncated message has two elements or more",
             )?;
             require(!(step.has(Quirk::Truncated) && step.is_persistent()), "a persistent receive cannot be truncated")?;
-            return normalise(api, Kind::Collective, Params { collective: Collective::Bcast, ..step.params });
+            return normalise_keys(api, Kind::Collective, Params { collective: Collective::Bcast, ..step.params });
         }
         let topology = match geometry.neighbourhood.as_ref().filter(|_| step.params.collective.is_neighbor()) {
             None if step.params.collective.is_neighbor() => return Err("its team has no topology".into()),
@@ -230,7 +230,7 @@ impl<'p> Walk<'p> {
         };
         let (ranks, via) = (geometry.ranks, if geometry.cut.is_some() { Via::Inter } else { Via::Default });
         let params = Params { ranks, via, topology, root: step.params.root % ranks, ..step.params };
-        let params = normalise(api, Kind::Collective, params)?;
+        let params = normalise_keys(api, Kind::Collective, params)?;
         match excuse_for_refusal(&params).filter(|_| api == Api::Ucc) {
             Some(excuse) => Err(format!("the library may decline it: {excuse}").into()),
             None => Ok(params),

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::coverage::{self, Part};
 use super::event::{CaseEvent, EndEvent, Event, LibraryInfo, Outcome, RunEvent};
-use super::exercised::Usage;
+use super::exercised::{Exercise, Usage};
 use super::failure::{FailedCase, MessageRoom};
 use super::findings::Finding;
 use super::printable;
@@ -149,6 +149,12 @@ impl SuiteDigest {
         if forced != ["default"; 2] {
             self.by_algorithm.entry(forced.map(String::from)).or_default().add(case.outcome, fails, index);
         }
+    }
+}
+
+impl StackDigest {
+    pub fn exercises(&self) -> impl Iterator<Item = Exercise<'_>> {
+        self.usage.exercises(&self.libraries)
     }
 }
 

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::digest::StackDigest;
-use super::event::JobEvent;
+use super::event::{JobEvent, LibraryInfo};
 use crate::case::Api;
 use crate::evidence::{Names, Parts};
 
@@ -28,22 +27,19 @@ impl Usage {
         self.by_role.get(api.role()).map(|parts| &parts.messaging).filter(|names| !names.is_empty())
     }
 
+    /// There are none for a run that tells of no job, such as one of an earlier release.
+    pub fn exercises<'a>(&'a self, libraries: &'a BTreeMap<String, LibraryInfo>) -> impl Iterator<Item = Exercise<'a>> {
+        libraries.iter().filter(|_| !self.by_role.is_empty()).map(|(role, library)| {
+            let own = self.by_role.get(role.as_str()).cloned().unwrap_or_default();
+            let used = Parts { plugins: &self.plugins & &library.installed.plugins, ..own };
+            Exercise { role, library: &library.name, unused: library.installed.without(&used), used }
+        })
+    }
+
     pub fn add(&mut self, mut job: JobEvent) {
         self.plugins.append(&mut job.used.plugins);
         if let Ok(api) = job.api.parse::<Api>() {
             self.by_role.entry(api.role()).or_default().add(job.used);
         }
-    }
-}
-
-impl StackDigest {
-    /// There are none for a run that tells of no job, such as one of an earlier release.
-    pub fn exercises(&self) -> impl Iterator<Item = Exercise<'_>> {
-        let Usage { by_role, plugins } = &self.usage;
-        self.libraries.iter().filter(|_| !by_role.is_empty()).map(move |(role, library)| {
-            let own = by_role.get(role.as_str()).cloned().unwrap_or_default();
-            let used = Parts { plugins: plugins & &library.installed.plugins, ..own };
-            Exercise { role, library: &library.name, unused: library.installed.without(&used), used }
-        })
     }
 }

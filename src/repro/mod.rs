@@ -3,6 +3,7 @@
 mod buffers;
 mod focus;
 mod header;
+mod origin;
 mod report;
 mod series;
 mod spans;
@@ -19,14 +20,15 @@ mod variables;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+pub use origin::Origin;
 pub use report::{Build, Report};
 
-use crate::case::{Api, Case, Kind, Settings, Spread, Version};
-use crate::evidence::{Failure, Skip};
-use crate::product::Product;
+use crate::case::{Api, Case, Kind};
+use crate::evidence::Failure;
 use crate::template::render;
 use focus::Focus;
-use text::{block, indented, lay_out};
+use text::string_literal;
+use text::{indented, lay_out};
 
 /// A longer program keeps only the checks that failed. With a few words of the reporter's it then has 60 lines.
 const ROOM: usize = 57;
@@ -47,30 +49,6 @@ const INCLUDES: [(&str, &[&str]); 13] = [
     ("sys/mman.h", &["mmap("]),
     ("time.h", &["clock_gettime("]),
 ];
-
-/// What the program's header tells of the stack.
-pub struct Origin {
-    pub product: &'static Product,
-    pub version: Version,
-    /// Those of all libraries, in words.
-    pub versions: String,
-    /// Where the library is installed, with `include` and `lib` below.
-    pub prefix: String,
-    pub mpicc: String,
-    pub mpiexec: String,
-    pub spread: Spread,
-    /// The names of made nodes, and the flags by which `mpiexec` puts the ranks on them.
-    pub hosts: Vec<String>,
-    pub placing: Vec<String>,
-    /// Those that the case asks for, which the program sets itself.
-    pub forced: Settings,
-    /// Those of the user and of collcheck, which go on the command line.
-    pub ambient: Settings,
-    /// Why collcheck did not run the case to its end.
-    pub skip: Option<Skip>,
-    pub seed: u64,
-    pub timeout_seconds: u64,
-}
 
 pub fn check(case: &Case) -> Result<()> {
     let is_program = matches!(case.kind(), Kind::Program | Kind::Transfer | Kind::UcpLifecycle)
@@ -128,27 +106,4 @@ fn code(case: &Case, origin: &Origin, focus: Focus) -> Result<String> {
     let given = set_up(case.api());
     let includes = String::from_iter(names.map(|it| format!("#include <{it}>\n")).filter(|it| !given.contains(it)));
     Ok(if includes.is_empty() { text } else { format!("{includes}\n{text}") })
-}
-
-fn in_rounds(body: &str, rounds: u32, timeout: u64) -> String {
-    if rounds > 1 && !body.is_empty() {
-        block(&format!("for (int round = 0; round < {rounds}; round++, alarm({timeout}))"), body) + "\n"
-    } else {
-        body.into()
-    }
-}
-
-fn upper(word: impl ToString) -> String {
-    word.to_string().to_uppercase()
-}
-
-fn string_literal(text: &str) -> String {
-    let spell = |byte: u8| {
-        if byte.is_ascii_graphic() && !b"\"\\?".contains(&byte) {
-            char::from(byte).into()
-        } else {
-            format!("\\{byte:03o}")
-        }
-    };
-    format!("\"{}\"", text.bytes().map(spell).collect::<String>())
 }

@@ -4,12 +4,13 @@ use anyhow::{Result, anyhow};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
+use super::Origin;
 use super::buffers::Buffers;
 use super::focus::Focus;
 use super::statements::{Printer, meeting_name};
+use super::text::in_rounds;
 use super::text::{Merged, Statement, lay_out, merge};
 use super::variables::Variables;
-use super::{Origin, in_rounds};
 use crate::calls::mpi::{Constant, Symbol};
 use crate::calls::{self, Act, LEAST_LEAK, Passage, SPANS, Script, Store, WARM_SPANS};
 use crate::case::{Api, Case, JobKind, Kind};

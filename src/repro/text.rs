@@ -281,6 +281,29 @@ fn broken(line: &str) -> Vec<String> {
     lines
 }
 
+pub(super) fn in_rounds(body: &str, rounds: u32, timeout: u64) -> String {
+    if rounds > 1 && !body.is_empty() {
+        block(&format!("for (int round = 0; round < {rounds}; round++, alarm({timeout}))"), body) + "\n"
+    } else {
+        body.into()
+    }
+}
+
+pub(super) fn upper(word: impl ToString) -> String {
+    word.to_string().to_uppercase()
+}
+
+pub(super) fn string_literal(text: &str) -> String {
+    let spell = |byte: u8| {
+        if byte.is_ascii_graphic() && !b"\"\\?".contains(&byte) {
+            char::from(byte).into()
+        } else {
+            format!("\\{byte:03o}")
+        }
+    };
+    format!("\"{}\"", text.bytes().map(spell).collect::<String>())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,8 +1,8 @@
 //! UCC's calls as C statements.
 
 use super::statements::Printer;
+use super::text::upper;
 use super::text::{Statement, list};
-use super::upper;
 use crate::calls::ucc::{Arguments, Call, Datatype, Extent, Flag, TIMEOUT_SECONDS};
 use crate::case::Memory;
 use crate::program::Access;

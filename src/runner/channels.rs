@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use super::cluster::Venue;
 use super::leftovers::Scratch;
 use super::output::{Outputs, Source};
-use crate::protocol::{Channel, Hello, Reply, socket_in, unframe};
+use crate::protocol::{Channel, Hello, Inbox, MAX_FRAME, Reply, socket_in};
 
 /// A stranger gets this long, and this many bytes, to show the secret.
 const HELLO_TIME: Duration = Duration::from_secs(30);
@@ -112,37 +112,38 @@ impl Desk {
     }
 
     async fn attend(self, mut reader: impl AsyncRead + Unpin, writer: Writer) {
-        let mut received = Vec::new();
-        let hello = timeout(HELLO_TIME, next::<Hello>(&mut reader, &mut received, HELLO_BYTES)).await.ok().flatten();
+        let mut inbox = Inbox::new(HELLO_BYTES);
+        let hello = timeout(HELLO_TIME, next::<Hello>(&mut reader, &mut inbox)).await.ok().flatten();
         let Some(hello) = hello.filter(|hello| hello.secret == self.secret) else { return };
         let process = hello.process;
         let (sender, closed) = match hello.channel {
-            Channel::Output => return self.outputs.collect(Source::Worker(process), reader, received).await,
-            Channel::Backtraces => return self.outputs.collect(Source::Backtraces(process), reader, received).await,
-            Channel::WrapperOutput => return self.outputs.collect(Source::Wrapper(process), reader, received).await,
+            Channel::Output => return self.outputs.collect(Source::Worker(process), reader, inbox.bytes.into()).await,
+            Channel::Backtraces => {
+                return self.outputs.collect(Source::Backtraces(process), reader, inbox.bytes.into()).await;
+            }
+            Channel::WrapperOutput => {
+                return self.outputs.collect(Source::Wrapper(process), reader, inbox.bytes.into()).await;
+            }
             Channel::Wrapper => (process, Incoming::WrapperClosed(process)),
             Channel::Lifeline { .. } => (process, Incoming::Closed { process, rank: None }),
             Channel::Rank(rank) => (rank, Incoming::Closed { process, rank: Some(rank) }),
         };
         let _ = self.events.send(Incoming::Opened(hello, writer));
-        while let Some(reply) = next(&mut reader, &mut received, usize::MAX).await {
+        inbox.codec.set_max_frame_length(MAX_FRAME);
+        while let Some(reply) = next(&mut reader, &mut inbox).await {
             let _ = self.events.send(Incoming::Reply(sender, reply));
         }
         let _ = self.events.send(closed);
     }
 }
 
-async fn next<T: serde::de::DeserializeOwned>(
-    reader: &mut (impl AsyncRead + Unpin),
-    received: &mut Vec<u8>,
-    limit: usize,
-) -> Option<T> {
+async fn next<T: serde::de::DeserializeOwned>(reader: &mut (impl AsyncRead + Unpin), inbox: &mut Inbox) -> Option<T> {
     loop {
-        if let Some(message) = unframe(received).ok()? {
+        if let Some(message) = inbox.take().ok()? {
             return Some(message);
         }
-        received.reserve(1024);
-        reader.read_buf(received).await.ok().filter(|&length| length > 0 && received.len() <= limit)?;
+        inbox.bytes.reserve(1024);
+        reader.read_buf(&mut inbox.bytes).await.ok().filter(|&length| length > 0)?;
     }
 }
 

@@ -76,8 +76,10 @@ pub fn clear_stale() {
 pub fn shared_files(processes: &[Pid]) -> BTreeSet<PathBuf> {
     let mut files = BTreeSet::new();
     for pid in processes {
-        let maps = fs::read_to_string(format!("/proc/{pid}/maps")).unwrap_or_default();
-        files.extend(maps.lines().filter_map(|line| Some(PathBuf::from(&line[line.find('/')?..]))));
+        let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
+        files.extend(
+            String::from_utf8_lossy(&maps).lines().filter_map(|line| Some(PathBuf::from(&line[line.find('/')?..]))),
+        );
         files.extend(
             fs::read_dir(format!("/proc/{pid}/fd"))
                 .into_iter()

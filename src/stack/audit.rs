@@ -3,21 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::elf::{Elf, family};
+use super::paths::same_file;
 use super::{Manifest, folder};
 use crate::case::Api;
 use crate::product::{self, UCC, UCX};
-
-fn identity(path: &Path) -> Option<(u64, u64)> {
-    path.metadata().ok().map(|file| (file.dev(), file.ino()))
-}
-
-pub fn same_file(a: &Path, b: &Path) -> bool {
-    identity(a).is_some_and(|it| Some(it) == identity(b))
-}
 
 fn files_of(folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
     folder

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use nix::unistd::{AccessFlags, access};
 
-use super::audit::same_file;
 use super::locate::{accept, assemble, file_under, library_folders, library_in};
+use super::same_file;
 use super::{Library, Stack, elf, folder};
 use crate::case::Api;
 use crate::product::Interface;

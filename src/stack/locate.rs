@@ -5,6 +5,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use lddtree::ld_so_conf::parse_ld_so_conf;
 
 use super::elf::{self, Elf};
 use super::{Library, Stack, Ucx, folder};
@@ -115,10 +116,7 @@ pub fn dependency(library: &Path, stem: &str) -> Option<PathBuf> {
     let from_variable: Vec<_> = env::var_os("LD_LIBRARY_PATH").iter().flat_map(env::split_paths).collect();
     let rpath = if elf.runpath.is_empty() { elf.rpath.clone() } else { vec![] };
     let system = ["/usr/local", "/usr"].iter().flat_map(|prefix| library_folders(Path::new(prefix)));
-    let configured = Path::new("/etc/ld.so.conf.d").read_dir().into_iter().flatten().flatten();
-    let configured = configured.filter_map(|entry| std::fs::read_to_string(entry.path()).ok());
-    let configured = configured
-        .flat_map(|text| text.lines().filter(|it| it.starts_with('/')).map(PathBuf::from).collect::<Vec<_>>());
+    let configured = parse_ld_so_conf("/etc/ld.so.conf", "/").into_iter().flatten().map(PathBuf::from);
     let folders = rpath.into_iter().chain(from_variable).chain(elf.runpath.clone()).chain(configured).chain(system);
     folders.map(|folder| folder.join(name)).find(|file| file.is_file())?.canonicalize().ok()
 }

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use strum::VariantArray;
 
-use super::{Selection, prefix, unlisted};
+use super::{EXPLORED, Selection, prefix, unlisted};
 use crate::case::*;
 use crate::program::{Generator, normalise, ucp};
 
-pub const SCENARIO: &str = "explore";
 /// Cases that share one job, so that starting it is a small part of the time.
 const BATCH: usize = 400;
 const DRAWS_PER_BATCH: usize = 40_000;
@@ -67,7 +66,7 @@ impl<'a> Explorer<'a> {
         let collectives = collectives
             .filter(|&it| it.exists_in(api) && forced.and_then(|it| it.collective).is_none_or(|own| own == it));
         let prefix = prefix(api);
-        let scenarios: Vec<_> = collectives.filter_map(|it| unlisted(&format!("{prefix}{it}"), SCENARIO)).collect();
+        let scenarios: Vec<_> = collectives.filter_map(|it| unlisted(&format!("{prefix}{it}"), EXPLORED)).collect();
         let mut cases = Vec::new();
         for _ in (0..DRAWS_PER_BATCH).filter(|_| !scenarios.is_empty()) {
             let scenario = Arc::clone(&scenarios[self.below(scenarios.len() as u64) as usize]);
@@ -84,7 +83,7 @@ impl<'a> Explorer<'a> {
     }
 
     fn programs(&mut self, api: Api) -> Vec<Case> {
-        let scenario = unlisted(&format!("{}program", prefix(api)), SCENARIO);
+        let scenario = unlisted(&format!("{}program", prefix(api)), EXPLORED);
         let Some(scenario) = scenario.filter(|it| self.selection.filter.within(it).is_some()) else {
             return Vec::new();
         };

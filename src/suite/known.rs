@@ -144,7 +144,7 @@ impl Defect {
         let in_suite = |name: &str| self.suite.is_empty() || self.suite.iter().any(|it| is_named(it, name));
         let mut suite_names: Vec<_> = scenarios().map(|it| it.suite.as_str()).collect();
         let mut scenario_names: Vec<_> = scenarios().filter(|it| in_suite(&it.suite)).map(|it| &*it.name).collect();
-        scenario_names.extend(self.suite.iter().all(|it| may_be_explored(it)).then_some(super::explore::SCENARIO));
+        scenario_names.extend(self.suite.iter().all(|it| may_be_explored(it)).then_some(super::EXPLORED));
         let mut doubts = Vec::from_iter(product::named(self.library.as_str()).is_none().then(|| {
             let known = suggest(self.library.as_str(), product::ALL.iter().map(|it| it.name));
             format!("it applies only to an MPI that calls itself `{}`; for another library, {known}", self.library)

@@ -33,6 +33,9 @@ use crate::case::{Api, Case, Field, Key, Kind, Params, Scenario, suggest};
 use crate::program::{Program, Situation, normalise, ucp};
 use file::Definition;
 
+/// The scenario of the cases that `--explore` makes up.
+const EXPLORED: &str = "explore";
+
 macro_rules! embed {
     ($($name:literal),+) => { &[$(($name, include_str!(concat!("../../suites/", $name)))),+] };
 }
@@ -102,7 +105,7 @@ impl Suites {
     /// The case with exactly this name, in a scenario that exists.
     pub fn listed_case(&self, name: &str) -> Option<Case> {
         let is_listed = |case: &Case| {
-            self.find(&case.scenario.suite, &case.scenario.name).is_some() || case.scenario.name == explore::SCENARIO
+            self.find(&case.scenario.suite, &case.scenario.name).is_some() || case.scenario.name == EXPLORED
         };
         self.parse_name(name).ok().filter(|case| is_listed(case) && case.to_string() == name)
     }

@@ -16,7 +16,9 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{MsgFlags, SockaddrStorage, getsockname, recv};
 
 use crate::backend::OutOfBand;
-use crate::protocol::{ADDRESS_VARIABLE, Channel, Hello, Order, Reply, SECRET_VARIABLE, frame, socket_in, unframe};
+use crate::protocol::{
+    ADDRESS_VARIABLE, Channel, Hello, Inbox, MAX_FRAME, Order, Reply, SECRET_VARIABLE, frame, socket_in,
+};
 
 /// A rank that waits yields this often before it sleeps, since waking up costs more than a short wait.
 const YIELDS_BEFORE_SLEEP: u32 = 100;
@@ -27,7 +29,7 @@ pub struct Link {
     socket: File,
     /// Held while a frame is written.
     sending: Mutex<()>,
-    received: Mutex<Vec<u8>>,
+    received: Mutex<Inbox>,
     idle: AtomicU32,
 }
 
@@ -59,7 +61,12 @@ impl Link {
             process,
             channel,
         }))?;
-        Ok(Link { socket, sending: Mutex::default(), received: Mutex::default(), idle: AtomicU32::new(0) })
+        Ok(Link {
+            socket,
+            sending: Mutex::default(),
+            received: Mutex::new(Inbox::new(MAX_FRAME)),
+            idle: AtomicU32::new(0),
+        })
     }
 
     /// Sends all that this process prints straight to the supervisor, whatever launcher stands between.
@@ -92,11 +99,11 @@ impl Link {
     fn try_receive(&self) -> Option<Order> {
         let (mut received, mut chunk) = (self.received.lock().unwrap_or_else(PoisonError::into_inner), [0; 2048]);
         loop {
-            if let Some(order) = unframe(&mut received).unwrap_or_else(|_| end_process()) {
+            if let Some(order) = received.take().unwrap_or_else(|_| end_process()) {
                 return Some(order);
             }
             match recv(self.socket.as_raw_fd(), &mut chunk, MsgFlags::MSG_DONTWAIT).map_err(std::io::Error::from) {
-                Ok(length @ 1..) => received.extend_from_slice(&chunk[..length]),
+                Ok(length @ 1..) => received.bytes.extend_from_slice(&chunk[..length]),
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => return None,
                 _ => end_process(),
             }

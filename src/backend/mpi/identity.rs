@@ -1,13 +1,12 @@
 //! Finds out which MPI a library is and which ABI it has, without starting it.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 
 use super::constants::MAX_STRING;
 use super::sys::{Abi, Calls};
-use super::{Mpi, text};
 use crate::backend::Library;
 use crate::case::{Api, Label, Version};
-use crate::evidence::{Halt, Observation, Step, require};
+use crate::evidence::{Halt, Observation, Step};
 use crate::product::{self, MPICH, OPEN_MPI, Product, name_in_banner};
 use crate::stack::elf::family;
 
@@ -21,7 +20,7 @@ pub struct Identity {
     pub banner: String,
 }
 
-fn refusal(banner: &str, found: &str) -> Halt {
+pub(super) fn refusal(banner: &str, found: &str) -> Halt {
     let account = format!(
         "unknown MPI ABI: this library calls itself `{:.200}`, and {found}\n\
          collcheck tests any MPI with Open MPI's ABI, MPICH's, or version 1 of the standard ABI of MPI 5",
@@ -30,10 +29,11 @@ fn refusal(banner: &str, found: &str) -> Halt {
     Observation::Installation { account }.into()
 }
 
-const DRAFT: &str = "it has a draft of the standard ABI, as MPICH 4.3's libmpi_abi does; give the libmpi beside it";
+pub(super) const DRAFT: &str =
+    "it has a draft of the standard ABI, as MPICH 4.3's libmpi_abi does; give the libmpi beside it";
 
 impl Identity {
-    /// A library that shows no other ABI is taken to have MPICH's, which [`Mpi::confirm_abi`] checks.
+    /// A library that shows no other ABI is taken to have MPICH's, which `Mpi::confirm_abi` checks.
     pub fn of(library: Library, calls: &Calls) -> Step<Self> {
         let (mut banner, mut length) = (vec![0u8; MAX_STRING], 0);
         let (mut standard, mut minor): (c_int, c_int) = (-1, -1);
@@ -64,19 +64,6 @@ impl Identity {
     }
 }
 
-impl Mpi {
-    /// Only the tool interface hands out a handle before `MPI_Init`: the type of a variable. A job's own workers do not
-    /// ask, since applications do not start that interface.
-    pub fn confirm_abi(&self) -> Step {
-        if self.identity.abi != Abi::Mpich {
-            return Ok(());
-        }
-        let refuse = |found: &str| refusal(&self.identity.banner, found);
-        let types = self.types_of_variables().unwrap_or_default();
-        let first = types.first().ok_or_else(|| refuse("its tool interface shows no handle to tell the ABI by"))?;
-        require(types.iter().any(|it| self.datatypes.iter().any(|(_, known)| *known == it.0)), || match first.0 {
-            0x200..0x300 => refuse(DRAFT),
-            other => refuse(&format!("its handle of a basic type is {other:#x}")),
-        })
-    }
+pub(super) fn text(buffer: &[u8]) -> String {
+    CStr::from_bytes_until_nul(buffer).unwrap_or_default().to_string_lossy().trim().into()
 }

@@ -1,5 +1,6 @@
 //! Open MPI's ABI, MPICH's and the standard one of MPI 5 behind one [`Mpi`], with no `mpi.h` at build time.
 
+mod checked;
 pub(super) mod constants;
 mod identity;
 mod operations;
@@ -10,13 +11,13 @@ mod world;
 mod yielding;
 
 use std::collections::HashMap;
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{c_int, c_void};
 use std::sync::{Mutex, PoisonError};
 
 use strum::VariantArray;
 
 use constants::{DATATYPES, MAX_STRING, OPERATIONS, Predefined, definition};
-use identity::Identity;
+use identity::{Identity, text};
 use sys::{Abi, Calls, Handle, Status};
 pub use world::World;
 
@@ -34,10 +35,6 @@ pub struct Mpi {
     operations: Vec<(Op, isize)>,
     /// The addresses of those that have been asked for.
     functions: Mutex<HashMap<String, Option<usize>>>,
-}
-
-fn text(buffer: &[u8]) -> String {
-    CStr::from_bytes_until_nul(buffer).unwrap_or_default().to_string_lossy().trim().into()
 }
 
 /// What `call` writes to the place that it is given.

@@ -6,6 +6,7 @@ use std::sync::PoisonError;
 use super::constants::{MAX_STRING, widths};
 use super::sys::{Comm, Datatype};
 use super::{World, int_from, look_up, operations};
+use crate::backend::Definitions;
 use crate::backend::{Bound, Frame, OwnMemory, Session, Widths, is_sync};
 use crate::calls::mpi::{Call, Constant, Symbol};
 use crate::calls::{self, Need, Store, Value};
@@ -81,10 +82,6 @@ impl Session for World<'_> {
         class == Ok(self.mpi.number(Constant::ErrUnsupportedOperation))
     }
 
-    fn widths(&self) -> Widths {
-        widths(self.mpi.identity.abi)
-    }
-
     fn progress(&self) {
         let (mpi, mut found) = (self.mpi, 0);
         let (source, world) = (mpi.number(Constant::AnySource), mpi.handle(Constant::CommWorld));
@@ -112,6 +109,24 @@ impl Session for World<'_> {
         }
     }
 
+    fn provide(&self, need: &Need) -> Step {
+        match need {
+            Need::Function(name) => self.mpi.function(name).map(drop).ok_or_else(|| self.mpi.missing(name)),
+            Need::Type(element) => require(self.has_type(*element), || {
+                Halt::not_offered("the library was built without Fortran's types, or with other sizes")
+            }),
+            Need::SharedMemory => require(self.host_mates()?.len() as u32 == self.size, || {
+                Halt::not_offered("the library does not see all ranks on one host")
+            }),
+        }
+    }
+}
+
+impl Definitions for World<'_> {
+    fn widths(&self) -> Widths {
+        widths(self.mpi.identity.abi)
+    }
+
     fn resolve(&self, symbol: Symbol) -> Step<isize> {
         match symbol {
             Symbol::Constant(Constant::ErrorsReturn) => Ok(self.returning.0),
@@ -122,18 +137,6 @@ impl Session for World<'_> {
                 let function = operations::function(op, element, extent);
                 Ok(function.ok_or(Observation::Panic { text: "too many user operations".into() })? as isize)
             }
-        }
-    }
-
-    fn provide(&self, need: &Need) -> Step {
-        match need {
-            Need::Function(name) => self.mpi.function(name).map(drop).ok_or_else(|| self.mpi.missing(name)),
-            Need::Type(element) => require(self.has_type(*element), || {
-                Halt::not_offered("the library was built without Fortran's types, or with other sizes")
-            }),
-            Need::SharedMemory => require(self.host_mates()?.len() as u32 == self.size, || {
-                Halt::not_offered("the library does not see all ranks on one host")
-            }),
         }
     }
 }

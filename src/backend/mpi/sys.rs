@@ -13,9 +13,7 @@ pub enum Abi {
     Standard,
 }
 
-/// Declares the table, and for each function a method of [`Mpi`](super::Mpi) that turns its error into evidence.
-/// One that the library lacks fails only when it is called.
-macro_rules! calls {
+macro_rules! table {
     ($($name:ident($($argument:ident: $type:ty),*);)+) => {
         #[allow(non_snake_case)]
         pub struct Calls { $(pub $name: Option<unsafe extern "C" fn($($type),*) -> c_int>),+ }
@@ -33,58 +31,52 @@ macro_rules! calls {
                 vec![$((stringify!($name).into(), vec![$(<$type>::spelt()),*])),+]
             }
         }
-
-        #[allow(non_snake_case, clippy::too_many_arguments, reason = "they are the standard's")]
-        #[expect(dead_code, reason = "a few are called from the table, where their own error is no evidence")]
-        impl super::Mpi {$(
-            /// # Safety
-            /// The arguments must be what the MPI standard asks for.
-            pub(super) unsafe fn $name(&self, $($argument: $type),*) -> crate::evidence::Step {
-                let function = self.calls.$name.ok_or_else(|| self.missing(stringify!($name)))?;
-                // SAFETY: the caller answers for the arguments.
-                self.check(stringify!($name), unsafe { function($($argument),*) })
-            }
-        )+}
     };
 }
 
-calls! {
-    MPI_Abi_get_version(major: *mut c_int, minor: *mut c_int);
-    MPI_Get_library_version(text: *mut c_char, length: *mut c_int);
-    MPI_Get_version(major: *mut c_int, minor: *mut c_int);
-    MPI_Init_thread(argc: *mut c_int, argv: *mut *mut *mut c_char, required: c_int, provided: *mut c_int);
-    MPI_Query_thread(provided: *mut c_int);
-    MPI_Is_thread_main(flag: *mut c_int);
-    MPI_Finalize();
-    MPI_Error_string(code: c_int, text: *mut c_char, length: *mut c_int);
-    MPI_Error_class(code: c_int, class: *mut c_int);
-    MPI_File_get_errhandler(file: File, handler: *mut Errhandler);
+/// Hands the declarations to the macro `$declare`.
+macro_rules! with_calls {
+    ($declare:ident) => { $declare! {
+        MPI_Abi_get_version(major: *mut c_int, minor: *mut c_int);
+        MPI_Get_library_version(text: *mut c_char, length: *mut c_int);
+        MPI_Get_version(major: *mut c_int, minor: *mut c_int);
+        MPI_Init_thread(argc: *mut c_int, argv: *mut *mut *mut c_char, required: c_int, provided: *mut c_int);
+        MPI_Query_thread(provided: *mut c_int);
+        MPI_Is_thread_main(flag: *mut c_int);
+        MPI_Finalize();
+        MPI_Error_string(code: c_int, text: *mut c_char, length: *mut c_int);
+        MPI_Error_class(code: c_int, class: *mut c_int);
+        MPI_File_get_errhandler(file: File, handler: *mut Errhandler);
 
-    MPI_Comm_set_errhandler(comm: Comm, handler: Errhandler);
-    MPI_Comm_rank(comm: Comm, rank: *mut c_int);
-    MPI_Comm_size(comm: Comm, size: *mut c_int);
-    MPI_Comm_split_type(comm: Comm, kind: c_int, key: c_int, info: Info, new: *mut Comm);
-    MPI_Comm_free(comm: *mut Comm);
-    MPI_Comm_group(comm: Comm, group: *mut Group);
-    MPI_Group_translate_ranks(from: Group, count: c_int, ranks: *const c_int, to: Group, translated: *mut c_int);
-    MPI_Group_free(group: *mut Group);
-    MPI_Type_size(datatype: Datatype, size: *mut c_int);
-    MPI_Type_get_name(datatype: Datatype, name: *mut c_char, length: *mut c_int);
-    MPI_Iprobe(source: c_int, tag: c_int, comm: Comm, found: *mut c_int, status: *mut Status);
-    MPI_Sendrecv(
-        sent: *const c_void, send_count: c_int, send_type: Datatype, destination: c_int, send_tag: c_int,
-        received: *mut c_void, receive_count: c_int, receive_type: Datatype, source: c_int, receive_tag: c_int,
-        comm: Comm, status: *mut Status
-    );
+        MPI_Comm_set_errhandler(comm: Comm, handler: Errhandler);
+        MPI_Comm_rank(comm: Comm, rank: *mut c_int);
+        MPI_Comm_size(comm: Comm, size: *mut c_int);
+        MPI_Comm_split_type(comm: Comm, kind: c_int, key: c_int, info: Info, new: *mut Comm);
+        MPI_Comm_free(comm: *mut Comm);
+        MPI_Comm_group(comm: Comm, group: *mut Group);
+        MPI_Group_translate_ranks(from: Group, count: c_int, ranks: *const c_int, to: Group, translated: *mut c_int);
+        MPI_Group_free(group: *mut Group);
+        MPI_Type_size(datatype: Datatype, size: *mut c_int);
+        MPI_Type_get_name(datatype: Datatype, name: *mut c_char, length: *mut c_int);
+        MPI_Iprobe(source: c_int, tag: c_int, comm: Comm, found: *mut c_int, status: *mut Status);
+        MPI_Sendrecv(
+            sent: *const c_void, send_count: c_int, send_type: Datatype, destination: c_int, send_tag: c_int,
+            received: *mut c_void, receive_count: c_int, receive_type: Datatype, source: c_int, receive_tag: c_int,
+            comm: Comm, status: *mut Status
+        );
 
-    MPI_T_init_thread(required: c_int, provided: *mut c_int);
-    MPI_T_cvar_get_num(count: *mut c_int);
-    MPI_T_cvar_get_info(
-        index: c_int, name: *mut c_char, name_length: *mut c_int, verbosity: *mut c_int, datatype: *mut Datatype,
-        enumeration: *mut Enumeration, description: *mut c_char, description_length: *mut c_int,
-        binding: *mut c_int, scope: *mut c_int
-    );
-    MPI_T_enum_get_item(
-        enumeration: Enumeration, index: c_int, value: *mut c_int, name: *mut c_char, name_length: *mut c_int
-    );
+        MPI_T_init_thread(required: c_int, provided: *mut c_int);
+        MPI_T_cvar_get_num(count: *mut c_int);
+        MPI_T_cvar_get_info(
+            index: c_int, name: *mut c_char, name_length: *mut c_int, verbosity: *mut c_int, datatype: *mut Datatype,
+            enumeration: *mut Enumeration, description: *mut c_char, description_length: *mut c_int,
+            binding: *mut c_int, scope: *mut c_int
+        );
+        MPI_T_enum_get_item(
+            enumeration: Enumeration, index: c_int, value: *mut c_int, name: *mut c_char, name_length: *mut c_int
+        );
+    }};
 }
+pub(super) use with_calls;
+
+with_calls!(table);

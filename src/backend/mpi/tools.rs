@@ -3,10 +3,13 @@
 use std::ffi::c_int;
 
 use super::constants::MAX_STRING;
+use super::identity::{DRAFT, refusal};
+use super::sys::Abi;
 use super::sys::{Datatype, Enumeration};
 use super::{Mpi, int_from, text};
 use crate::case::ThreadMode;
 use crate::evidence::Step;
+use crate::evidence::require;
 use crate::product::Variable;
 
 impl Mpi {
@@ -61,5 +64,22 @@ impl Mpi {
             self.calls.MPI_T_enum_get_item?(enumeration, index, &mut value, name.as_mut_ptr().cast(), &mut length)
         };
         (code == 0).then(|| text(&name))
+    }
+}
+
+impl Mpi {
+    /// Only the tool interface hands out a handle before `MPI_Init`: the type of a variable. A job's own workers do not
+    /// ask, since applications do not start that interface.
+    pub fn confirm_abi(&self) -> Step {
+        if self.identity.abi != Abi::Mpich {
+            return Ok(());
+        }
+        let refuse = |found: &str| refusal(&self.identity.banner, found);
+        let types = self.types_of_variables().unwrap_or_default();
+        let first = types.first().ok_or_else(|| refuse("its tool interface shows no handle to tell the ABI by"))?;
+        require(types.iter().any(|it| self.datatypes.iter().any(|(_, known)| *known == it.0)), || match first.0 {
+            0x200..0x300 => refuse(DRAFT),
+            other => refuse(&format!("its handle of a basic type is {other:#x}")),
+        })
     }
 }

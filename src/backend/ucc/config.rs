@@ -5,6 +5,7 @@ use std::ptr::{null, null_mut};
 
 use super::{Lib, Ucc, exclusively, sys};
 use crate::backend::printed;
+use crate::case::{ThreadMode, Version};
 use crate::evidence::Step;
 
 pub struct LibConfig<'u> {
@@ -76,5 +77,22 @@ impl Drop for ContextConfig<'_> {
     fn drop(&mut self) {
         // SAFETY: this is its only owner, and a context keeps no reference to it.
         unsafe { (self.lib.ucc.call.ucc_context_config_release)(self.handle) }
+    }
+}
+
+impl Ucc {
+    pub fn init(&self, mode: ThreadMode) -> Step<Lib<'_>> {
+        self.init_with(&LibConfig::read(self, None)?, mode)
+    }
+
+    pub fn init_with(&self, config: &LibConfig, mode: ThreadMode) -> Step<Lib<'_>> {
+        let thread_mode = sys::number(&sys::THREAD_MODES, mode);
+        let params = sys::LibParams { mask: sys::LIB_PARAM_FIELD_THREAD_MODE, thread_mode, ..<_>::default() };
+        let (Version(major, minor, _), mut handle, _lock) = (self.version(), null_mut(), exclusively());
+        // SAFETY: the configuration is alive, and the parameters are read during the call only.
+        self.check("ucc_init", unsafe {
+            (self.call.ucc_init_version)(major, minor, &params, config.handle, &mut handle)
+        })?;
+        Ok(Lib { ucc: self, handle, mode })
     }
 }

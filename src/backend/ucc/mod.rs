@@ -11,7 +11,6 @@ mod team;
 
 use std::ffi::CStr;
 use std::path::Path;
-use std::ptr::null_mut;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use config::{ContextConfig, LibConfig};
@@ -58,21 +57,6 @@ impl Ucc {
             code: status.into(),
             text: self.describe(status),
         })
-    }
-
-    pub fn init(&self, mode: ThreadMode) -> Step<Lib<'_>> {
-        self.init_with(&LibConfig::read(self, None)?, mode)
-    }
-
-    pub fn init_with(&self, config: &LibConfig, mode: ThreadMode) -> Step<Lib<'_>> {
-        let thread_mode = sys::number(&sys::THREAD_MODES, mode);
-        let params = sys::LibParams { mask: sys::LIB_PARAM_FIELD_THREAD_MODE, thread_mode, ..<_>::default() };
-        let (Version(major, minor, _), mut handle, _lock) = (self.version(), null_mut(), exclusively());
-        // SAFETY: the configuration is alive, and the parameters are read during the call only.
-        self.check("ucc_init", unsafe {
-            (self.call.ucc_init_version)(major, minor, &params, config.handle, &mut handle)
-        })?;
-        Ok(Lib { ucc: self, handle, mode })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Carries out a script's UCC calls.
 
 use super::{Context, sys};
+use crate::backend::Definitions;
 use crate::backend::{Frame, Session, Widths, is_sync};
 use crate::calls::ucc::Call;
 use crate::calls::{self, Value, Variable};
@@ -52,10 +53,6 @@ impl Session for Context<'_> {
         [sys::ERR_NOT_SUPPORTED, sys::ERR_NOT_IMPLEMENTED].map(i64::from).contains(&code)
     }
 
-    fn widths(&self) -> Widths {
-        Widths { handle: 8, status: 0, source: 0 }
-    }
-
     fn progress(&self) {
         // SAFETY: the context is alive.
         let status = unsafe { (self.ucc().call.ucc_context_progress)(self.handle) };
@@ -73,5 +70,11 @@ impl Session for Context<'_> {
         let super::Lib { ucc, handle: _, mode } = lib;
         is_sync((ucc, channel, memory_handles, progress_error, teams, oob));
         *mode == ThreadMode::Multiple
+    }
+}
+
+impl Definitions for Context<'_> {
+    fn widths(&self) -> Widths {
+        Widths { handle: 8, status: 0, source: 0 }
     }
 }

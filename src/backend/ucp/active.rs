@@ -1,6 +1,6 @@
 //! Active messages. Each has a handler of its own, which does with the data what the receiving step says.
 
-use super::call::{REQUESTS, Shared};
+use super::call::{Arrival, REQUESTS, Shared};
 use super::callbacks::{complain, expect, lock};
 use super::sys::{self, Handle, Status};
 use super::{Endpoint, Request};
@@ -8,14 +8,6 @@ use crate::evidence::Step;
 use crate::program::ucp::{Operation, Word};
 
 const HANDLER: &str = "the handler of an active message";
-
-#[derive(Clone, Copy)]
-pub struct Arrival {
-    /// The data or the descriptor that the handler has kept.
-    kept: Option<Handle>,
-    is_rendezvous: bool,
-    reply: usize,
-}
 
 fn header(operation: &Operation, len: u32) -> Vec<u8> {
     (0..u64::from(len)).map(|at| (1 + (operation.tag + at) % 251) as u8).collect()

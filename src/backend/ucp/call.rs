@@ -5,7 +5,6 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Ucp;
-use super::active::Arrival;
 use super::callbacks::{Registry, complain, expect, lock};
 use super::datatypes::{GENERIC_COUNT, View};
 use super::sys::{self, Handle, RequestParam, Status, StatusPtr, TagInfo};
@@ -176,4 +175,12 @@ impl Shared {
         let open = lock(&self.state).view.as_ref().map_or(0, |it| it.open.load(Relaxed)) as isize;
         expect(name, "the starts of its generic datatype less the finishes", open, 0);
     }
+}
+
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    /// The data or the descriptor that the handler has kept.
+    pub(super) kept: Option<Handle>,
+    pub(super) is_rendezvous: bool,
+    pub(super) reply: usize,
 }

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use nix::sys::socket::{SockaddrIn, SockaddrLike};
 
+use super::Worker;
 use super::callbacks::{Registry, complain, expect, lock};
 use super::sys::{self, Callback, EpParams, Leading, Status};
-use super::{Request, Worker};
 use crate::evidence::Step;
 use crate::program::ucp::{self, Word};
 
@@ -41,7 +41,7 @@ extern "C" fn on_connection(request_or_endpoint: usize, number: usize) {
 }
 
 pub struct Endpoint<'w> {
-    worker: &'w Worker<'w>,
+    pub(super) worker: &'w Worker<'w>,
     pub(super) handle: sys::Handle,
     errors: Arc<Calls>,
     /// Whether it hears of the other side's close, which may then be the status of its own.
@@ -158,20 +158,5 @@ impl Endpoint<'_> {
             ),
             _ => complain("an error handler", "was called twice for one endpoint"),
         }
-    }
-
-    pub fn flush(&self) -> Step {
-        self.complete(ucp::Verb::Flush)
-    }
-
-    pub fn close(self) -> Step {
-        self.complete(ucp::Verb::Close)
-    }
-
-    fn complete(&self, verb: ucp::Verb) -> Step {
-        let request = Request::plain(self.worker, verb);
-        // SAFETY: the endpoint is alive with nothing outstanding, and `close` takes it for good.
-        unsafe { request.start(Some(self), None) }?;
-        request.finish(None)
     }
 }

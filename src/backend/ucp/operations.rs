@@ -247,3 +247,20 @@ impl Request<'_> {
         Ok(())
     }
 }
+
+impl Endpoint<'_> {
+    pub fn flush(&self) -> Step {
+        self.complete(Verb::Flush)
+    }
+
+    pub fn close(self) -> Step {
+        self.complete(Verb::Close)
+    }
+
+    fn complete(&self, verb: Verb) -> Step {
+        let request = Request::plain(self.worker, verb);
+        // SAFETY: the endpoint is alive with nothing outstanding, and `close` takes it for good.
+        unsafe { request.start(Some(self), None) }?;
+        request.finish(None)
+    }
+}

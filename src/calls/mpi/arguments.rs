@@ -4,30 +4,12 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::marker::PhantomData;
 
 use super::types::*;
+use super::{Call, Constant, Symbol};
 use crate::calls::lower::{ANSWER, Lowering};
 use crate::calls::{Item, Member, Store, Value, Variable};
-use crate::case::{Element, Op, words};
+use crate::case::{Element, Op};
 use crate::oracle::Direction;
 use crate::program::TeamName;
-
-words! {
-    /// Each is the constant of that name, in capitals and behind `MPI_`.
-    Constant {
-        CommWorld, CommSelf, CommNull, DatatypeNull, GroupEmpty, InfoNull, RequestNull, ErrorsReturn,
-        InPlace, StatusIgnore, Root, ProcNull, Undefined, AnySource, AnyTag, CommTypeShared, OrderC,
-        ErrTruncate, ErrInStatus, ErrUnsupportedOperation,
-    }
-}
-
-/// What only the loaded library can give a value to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Symbol {
-    Constant(Constant),
-    Type(Element),
-    Op(Op),
-    /// The function of a user operation on this type, with the extent of `wide`.
-    Function(Op, Element, u64),
-}
 
 pub(super) struct Arg<T>(Value, PhantomData<T>);
 
@@ -223,5 +205,14 @@ impl Place<Request> {
 impl Place<Status> {
     pub fn member(&self, member: Member) -> Arg<c_int> {
         typed(Value::Member(self.0, member))
+    }
+}
+
+impl Call {
+    pub(super) fn with<T: Spelt>(mut self, argument: Arg<T>) -> Self {
+        #[cfg(all(test, feature = "real-stacks"))]
+        self.signature.push(T::spelt());
+        self.arguments.push(argument.into());
+        self
     }
 }

@@ -2,56 +2,27 @@
 //! signature to `mpi.h`.
 
 mod arguments;
+mod call;
 mod collectives;
 mod datatypes;
 mod requests;
+mod symbol;
 mod table;
 mod teams;
 pub mod types;
 
-use std::borrow::Cow;
-
-pub use arguments::{Constant, Symbol};
+pub use call::Call;
 pub use datatypes::type_name;
+pub use symbol::{Constant, Symbol};
 #[cfg(all(test, feature = "real-stacks"))]
 pub use table::signatures;
 
 use super::lower::{Dialect, Holding, Lowering};
-use super::{Act, Need, Store, Value};
+use super::{Act, Need, Store};
 use crate::oracle::Plan;
 use crate::program::{Operation, Program, Run, Step, TeamName, Verb};
 use arguments::{Arg, Place};
 use table::*;
-use types::Spelt;
-
-#[derive(Clone, Debug)]
-pub struct Call {
-    pub name: Cow<'static, str>,
-    pub arguments: Vec<Value>,
-    /// Whether it may wait for other ranks.
-    pub waits: bool,
-    #[cfg(all(test, feature = "real-stacks"))]
-    pub signature: Vec<String>,
-}
-
-impl Call {
-    fn new(name: impl Into<Cow<'static, str>>, waits: bool) -> Self {
-        Call {
-            name: name.into(),
-            arguments: Vec::with_capacity(8),
-            waits,
-            #[cfg(all(test, feature = "real-stacks"))]
-            signature: Vec::new(),
-        }
-    }
-
-    fn with<T: Spelt>(mut self, argument: Arg<T>) -> Self {
-        #[cfg(all(test, feature = "real-stacks"))]
-        self.signature.push(T::spelt());
-        self.arguments.push(argument.into());
-        self
-    }
-}
 
 impl From<Call> for Act {
     fn from(call: Call) -> Self {

@@ -23,13 +23,11 @@ pub use generate::Generator;
 pub use notation::parse;
 pub use script::{Act, COUNTER_BYTES, Ending, FIRST_COUNT, GAP, Operation, Script, Stretch, Window};
 pub use simplify::simpler_programs;
-pub use step::{Step, Verb, Word};
+pub use step::{MAX_RANKS, Step, Verb, Word};
 
 use super::Objection;
 use crate::case::{JobKind, Key, Kind, Params, Steps};
 
-/// Each has a bit of its own in a counter that all contend for.
-pub const MAX_RANKS: u32 = 16;
 pub const WITHIN_A_HOST: [&str; 6] = ["self", "posix", "sysv", "cma", "knem", "xpmem"];
 const KEPT_SCRIPTS: usize = 2000;
 

@@ -216,3 +216,6 @@ impl Step {
         self.words.iter().map(|&word| (word, Version(1, minor(word), 0))).find(|(_, first)| version < *first)
     }
 }
+
+/// Each has a bit of its own in a counter that all contend for.
+pub const MAX_RANKS: u32 = 16;

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::listed;
 use crate::case::{self, Key, Params};
 use crate::report::table::{ABSENT, BYTES, KeyId, SCENARIO, STEP, ValueId, Vocabulary};
 
@@ -99,4 +98,12 @@ pub fn in_words(conditions: &[Condition], vocabulary: &Vocabulary) -> String {
     let terms: Vec<_> = conditions.iter().filter_map(term).collect();
     parts.extend((!terms.is_empty()).then(|| format!("the steps have {}", listed(&terms, "and"))));
     listed(&parts, "and")
+}
+
+/// `a, b and c`.
+pub(super) fn listed(items: &[String], conjunction: &str) -> String {
+    match items {
+        [most @ .., last] if !most.is_empty() => format!("{} {conjunction} {last}", most.join(", ")),
+        _ => items.concat(),
+    }
 }

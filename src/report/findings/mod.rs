@@ -2,6 +2,7 @@
 
 mod clusters;
 mod condition;
+mod finding;
 mod profile;
 mod separation;
 #[cfg(test)]
@@ -18,34 +19,12 @@ use super::failure::FailedCase;
 use super::table::{ABSENT, ValueId};
 use super::{clipped, counted, printable};
 use clusters::{Cluster, Member};
+use condition::listed;
+pub use finding::Finding;
 use separation::Search;
 
 const NAMED_SUITES: usize = 4;
 const LONGEST_QUOTE: usize = 160;
-
-pub struct Finding {
-    pub outcome: Outcome,
-    /// Whether it fails the run.
-    pub fails: bool,
-    /// What went wrong, where, and what separates those cases from the passing ones.
-    pub headline: String,
-    /// The first line of the example's message, where the headline alone says too little.
-    quote: Option<String>,
-    /// How many cases fail, and how many like them pass.
-    pub extent: String,
-    /// Among the digest's entries, as is `example`.
-    pub cases: Vec<usize>,
-    /// The smallest.
-    pub example: usize,
-}
-
-/// `a, b and c`.
-fn listed(items: &[String], conjunction: &str) -> String {
-    match items {
-        [most @ .., last] if !most.is_empty() => format!("{} {conjunction} {last}", most.join(", ")),
-        _ => items.concat(),
-    }
-}
 
 fn value_of(stack: &StackDigest, member: &Member, key: &str) -> ValueId {
     stack.vocabulary.find(key).map_or(ABSENT, |key| member.table.column(key).get(member.row))

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::{Room, mood};
+use super::room::Room;
 use crate::report::digest::{Cell, Digest, StackDigest, SuiteDigest};
+use crate::report::event::EndEvent;
 use crate::report::event::Outcome;
 use crate::report::findings::Finding;
 
@@ -153,4 +154,10 @@ impl<'a> Panels<'a> {
         });
         (json!({"sizes": room.some(sizes, |it| json!(it)), "rows": rows}), by_algorithm)
     }
+}
+
+/// The worst outcome in it.
+pub(super) fn mood(totals: &EndEvent, fails: bool) -> &'static str {
+    let moods = [(fails, "fail"), (totals.known + totals.flaky > 0, "known"), (totals.passed > 0, "pass")];
+    moods.iter().find(|(applies, _)| *applies).map_or("skip", |(_, mood)| mood)
 }

@@ -1,6 +1,7 @@
 //! Self-contained pages, which list only as many cases as keep them quick to open.
 
 mod cells;
+mod room;
 
 use std::cmp::Reverse;
 use std::io::Write;
@@ -9,45 +10,15 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::digest::{Digest, StackDigest};
-use super::event::{EndEvent, Outcome};
+use super::event::Outcome;
 use super::findings::Finding;
 use super::{clipped, printable};
 use crate::template::render;
-use cells::Panels;
+use cells::{Panels, mood};
+use room::{ROOMS, Room};
 
 pub const PAGE: (&str, &str) = ("page.html", include_str!("../templates/page.html"));
 const MOST_BYTES: usize = 4_000_000;
-
-/// How much a page shows.
-#[derive(Clone, Copy)]
-struct Room {
-    /// Failures that the cells list, in all.
-    cases: usize,
-    /// Items of any other list.
-    items: usize,
-    /// Characters of a finding's message.
-    message: usize,
-    /// Characters of any text.
-    text: usize,
-}
-
-/// They are tried in turn. The last one fits whatever the run holds.
-const ROOMS: [Room; 5] = [
-    Room { cases: 6000, items: 500, message: 20_000, text: 100_000 },
-    Room { cases: 3000, items: 500, message: 5000, text: 100_000 },
-    Room { cases: 1000, items: 200, message: 2000, text: 10_000 },
-    Room { cases: 200, items: 40, message: 1000, text: 2000 },
-    Room { cases: 20, items: 4, message: 100, text: 200 },
-];
-
-impl Room {
-    /// The first few, and how many are left out.
-    fn some<T>(self, all: impl IntoIterator<Item = T>, show: impl FnMut(T) -> Value) -> Value {
-        let mut all = all.into_iter();
-        let shown = Vec::from_iter(all.by_ref().take(self.items).map(show));
-        json!({"shown": shown, "more": all.count()})
-    }
-}
 
 pub fn clip_texts(value: &mut Value, most: usize) {
     match value {
@@ -56,12 +27,6 @@ pub fn clip_texts(value: &mut Value, most: usize) {
         Value::Object(fields) => fields.values_mut().for_each(|it| clip_texts(it, most)),
         _ => {}
     }
-}
-
-/// The worst outcome in it.
-fn mood(totals: &EndEvent, fails: bool) -> &'static str {
-    let moods = [(fails, "fail"), (totals.known + totals.flaky > 0, "known"), (totals.passed > 0, "pass")];
-    moods.iter().find(|(applies, _)| *applies).map_or("skip", |(_, mood)| mood)
 }
 
 fn finding(digest: &Digest, finding: &Finding, room: Room) -> Value {

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Section;
 use crate::case::FailureKind;
 use crate::report::digest::{Digest, Entry, StackDigest};
 use crate::report::event::{Outcome, scenario_of, split_name};
@@ -218,4 +217,13 @@ pub fn test_suites<'a>(sections: &'a [Section], economy: Economy) -> Vec<TestSui
         }
     }
     suites
+}
+
+/// Runs whose cases belong together: all of a report, or one cell of a matrix.
+pub struct Section<'a> {
+    /// It leads the names of its suites, which Jenkins then shows as one package.
+    pub label: Option<&'a str>,
+    pub digest: &'a Digest,
+    /// What fails it though no case stands for it, each with a word for its kind.
+    pub errors: Vec<(&'static str, String)>,
 }

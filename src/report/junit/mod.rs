@@ -10,20 +10,12 @@ use strum::VariantArray;
 
 use super::digest::Digest;
 use cases::Economy;
+pub use cases::Section;
 
 /// GitLab refuses files of 30 MB and more.
 const MOST_BYTES: usize = 29_000_000;
 /// What a `testcase` element takes beside its name, at the very least.
 const LEAST_MARKUP: usize = 44;
-
-/// Runs whose cases belong together: all of a report, or one cell of a matrix.
-pub struct Section<'a> {
-    /// It leads the names of its suites, which Jenkins then shows as one package.
-    pub label: Option<&'a str>,
-    pub digest: &'a Digest,
-    /// What fails it though no case stands for it, each with a word for its kind.
-    pub errors: Vec<(&'static str, String)>,
-}
 
 pub fn write(digest: &Digest, out: &mut dyn Write) -> Result<()> {
     write_within(digest, out, MOST_BYTES)

@@ -1,7 +1,7 @@
 //! Active messages in C: each has a handler of its own, which does what the receive's words say.
 
-use super::flags;
 use super::operation::Subject;
+use super::writer::flags;
 use crate::case::ThreadMode;
 use crate::program::ucp::{Verb, Word};
 use crate::repro::series::Group;

@@ -4,8 +4,8 @@ use super::operation::Subject;
 use super::{flags, hex};
 use crate::program::ucp::{Verb, Word};
 use crate::repro::series::Group;
+use crate::repro::text::upper;
 use crate::repro::text::{Statement, list};
-use crate::repro::upper;
 
 const FLAGS: [(Word, &str); 6] = [
     (Word::Reply, "AM_SEND_FLAG_REPLY"),

@@ -3,50 +3,23 @@
 mod active;
 mod call;
 mod operation;
+mod writer;
 
 use anyhow::{Result, anyhow};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
+use super::Origin;
 use super::focus::Focus;
 use super::series::{Group, looped};
 use super::text::{Merged, Statement, lay_out, list, merge};
-use super::{Origin, in_rounds, upper};
+use super::text::{in_rounds, upper};
 use crate::case::{Case, ThreadMode};
-use crate::program::ucp::{self, Act, Script, Step, Stretch, Verb, Word};
+use crate::program::ucp::{self, Act, Step, Verb, Word};
 use operation::Subject;
+use writer::{Writer, checks, flags, hex};
 
 const HANDLER: &str = "UCP_EP_PARAM_FIELD_ERR_HANDLER";
-
-struct Writer<'s> {
-    script: &'s Script,
-    focus: Focus<'s>,
-    has_rounds: bool,
-    is_on_one_host: bool,
-    /// The bodies of the handlers of active messages.
-    handlers: IndexSet<String>,
-}
-
-/// The C names of those of `table`'s words that `has` holds, joined by `|`.
-fn flags(prefix: &str, table: &[(Word, &str)], has: impl Fn(Word) -> bool) -> Option<String> {
-    Some(Vec::from_iter(table.iter().filter(|it| has(it.0)).map(|it| format!("{prefix}{}", it.1))).join(" | "))
-        .filter(|it| !it.is_empty())
-}
-
-fn hex(number: u64) -> String {
-    if number > 0xffff { format!("{number:#x}") } else { number.to_string() }
-}
-
-/// `start` is an outline with the holes of `place`.
-fn checks(start: &str, place: &[String], mut offset: u64, data: &[Stretch]) -> Vec<Statement> {
-    let check = |it: &Stretch| {
-        let numbers = [offset, it.len, it.origin.into(), it.first].map(|it| it.to_string());
-        offset += it.len;
-        vec![Statement::new(format!("CHECK({start} + $, $, $, $);"), place.iter().chain(&numbers))]
-    };
-    let groups = data.iter().filter(|it| it.len > 0).map(check);
-    if place.is_empty() { looped(groups) } else { groups.flatten().collect() }
-}
 
 impl Writer<'_> {
     fn members(&self, members: &[u32]) -> String {

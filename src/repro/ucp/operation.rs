@@ -1,6 +1,6 @@
 //! The life of one operation in C: its buffer, its start, and the checks at its end.
 
-use super::{Writer, checks, hex};
+use super::writer::{Writer, checks, hex};
 use crate::case::ThreadMode;
 use crate::program::ucp::{Act, Ending, Operation, Verb, Word};
 use crate::repro::series::Group;

@@ -26,6 +26,7 @@ use nix::unistd::{getegid, geteuid, getppid, sethostname};
 pub use self::agent::act_as_ssh;
 use self::entrance::Entrance;
 use self::network::Switch;
+pub use self::network::host_name;
 use super::leftovers::{self, Scratch};
 use super::processes::{self, Family};
 use crate::product;
@@ -34,11 +35,6 @@ use crate::protocol::INDEX_VARIABLE;
 /// A launcher that sees these would take its hosts from a batch system.
 const BATCH_SYSTEMS: [&str; 9] =
     ["SLURM_", "PBS_", "LSB_", "LSF_", "SGE_", "PE_HOSTFILE", "LOADL_", "COBALT_", "FLUX_"];
-
-/// That of the node with this index, from 0.
-pub fn host_name(node: u32) -> String {
-    format!("node{}", node + 1)
-}
 
 /// The user stays who they are, since libraries treat root differently. Only the agent needs the powers that are kept.
 fn enter_user_namespace() -> Result<()> {

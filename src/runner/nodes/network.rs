@@ -10,7 +10,6 @@ use futures_util::TryStreamExt;
 use rtnetlink::packet_route::link::LinkFlags;
 use rtnetlink::{Handle, LinkBridge, LinkUnspec, LinkVeth};
 
-use super::host_name;
 use crate::product::DEVICE_OF_A_MADE_NODE;
 
 const NAMESPACE: &str = "/proc/self/ns/net";
@@ -74,4 +73,9 @@ impl Switch {
         await_carrier(&own, DEVICE_OF_A_MADE_NODE).await?;
         await_carrier(&self.handle, &port).await
     }
+}
+
+/// That of the node with this index, from 0.
+pub fn host_name(node: u32) -> String {
+    format!("node{}", node + 1)
 }

@@ -1,5 +1,6 @@
 //! What the processes of a job print. [`Outputs`] keeps what a failure may need, and hands all to the [`Transcript`].
 
+mod source;
 mod tail;
 mod transcript;
 
@@ -12,6 +13,7 @@ use indexmap::IndexMap;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::task::yield_now;
 
+pub use self::source::Source;
 use self::tail::Tail;
 pub use self::transcript::{JobLog, Transcript, announce};
 use crate::evidence::{Excerpt, Period, Speaker};
@@ -26,15 +28,6 @@ const KEPT_CASES: usize = 8;
 const WHOLE_EXCERPTS: usize = 4;
 /// A library that floods its output is not waited for.
 const MOST_CATCHING_UP: usize = 32;
-
-/// A stream, with the number of its process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source {
-    Worker(u32),
-    Backtraces(u32),
-    Wrapper(u32),
-    Launcher,
-}
 
 #[derive(Default)]
 struct State {

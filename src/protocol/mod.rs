@@ -3,15 +3,17 @@
 //! Each worker process opens a lifeline, which a thread of its own serves, and channels for its output and its
 //! backtraces. Each rank opens one more, and the parent of a wrapper two.
 //!
-//! All start with a [`Hello`]. A frame is a 32-bit length and that many bytes of postcard.
+//! All start with a [`Hello`].
+
+mod framing;
 
 use std::fs::File;
-use std::io;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+pub use framing::{Inbox, MAX_FRAME, frame, frame_into};
 
 use crate::case::{Api, FailureKind, JobKind, Kind, Label, Params, Settings, Spread, ThreadMode, Version};
 use crate::evidence::{Exit, Finding, Parts, Phase, Step};
@@ -28,7 +30,6 @@ pub const RANK_VARIABLES: [&str; 5] = [INDEX_VARIABLE, "OMPI_COMM_WORLD_RANK", "
 /// The folder in which a worker notes its files in /dev/shm.
 pub const SCRATCH_VARIABLE: &str = "COLLCHECK_WORKER_SCRATCH";
 pub const SHM: &str = "/dev/shm";
-pub const MAX_FRAME: usize = 16 << 20;
 
 /// A backtrace is text: a line with this and its owner, glibc's lines for the frames, and a last line.
 pub const BACKTRACE_START: &str = "collcheck: backtrace of ";
@@ -253,37 +254,8 @@ impl Status {
     }
 }
 
-pub fn frame(message: &impl Serialize) -> Vec<u8> {
-    // Writing these plain types into a vector cannot fail, and the reader would refuse an empty frame.
-    let mut bytes = postcard::to_extend(message, vec![0; 4]).unwrap_or_else(|_| vec![0; 4]);
-    let length = bytes.len() as u32 - 4;
-    bytes[..4].copy_from_slice(&length.to_le_bytes());
-    bytes
-}
-
-/// The same without allocating, for a signal handler.
-pub fn frame_into<'b>(message: &impl Serialize, buffer: &'b mut [u8]) -> Option<&'b [u8]> {
-    let (length, body) = buffer.split_first_chunk_mut()?;
-    let used = postcard::to_slice(message, body).ok()?.len();
-    *length = (used as u32).to_le_bytes();
-    buffer.get(..4 + used)
-}
-
 /// Names the running kernel and the namespace of process ids that this process is in.
 pub fn pid_space() -> Option<String> {
     let boot = std::fs::read_to_string(BOOT_ID).ok()?;
     Some(format!("{} {}", boot.trim(), std::fs::read_link("/proc/self/ns/pid").ok()?.display()))
-}
-
-/// Takes one whole message off the front of `received`, if one is there.
-pub fn unframe<T: DeserializeOwned>(received: &mut Vec<u8>) -> io::Result<Option<T>> {
-    let Some((length, rest)) = received.split_first_chunk() else { return Ok(None) };
-    let length = u32::from_le_bytes(*length) as usize;
-    if length > MAX_FRAME {
-        return Err(io::Error::other("a frame is too long"));
-    }
-    let Some(body) = rest.get(..length) else { return Ok(None) };
-    let message = postcard::from_bytes(body).map_err(io::Error::other)?;
-    received.drain(..4 + length);
-    Ok(Some(message))
 }
