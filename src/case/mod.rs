@@ -4,6 +4,7 @@ mod advice;
 mod algorithm;
 mod collective;
 mod element;
+mod hash;
 mod params;
 mod scenario;
 mod spread;
@@ -17,6 +18,7 @@ pub use advice::suggest;
 pub use algorithm::{Algorithm, Algorithms, Shape};
 pub use collective::{Collective, Flow};
 pub use element::{Element, Float, Number, Op};
+pub use hash::{mix, stable_hash};
 pub use params::{Key, Params};
 pub use scenario::{Kind, Profile, Scenario, Settings};
 pub use spread::{Footprint, Span, Spread, Succession};
@@ -79,17 +81,4 @@ impl fmt::Display for Case {
         }
         Ok(())
     }
-}
-
-/// FNV-1a. Shards, covering designs and data depend on it, so it cannot be a hasher that a toolchain may change.
-pub fn stable_hash(text: &str) -> u64 {
-    mix(text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
-}
-
-/// One step of SplitMix64.
-pub fn mix(seed: u64) -> u64 {
-    let mut bits = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ (bits >> 31)
 }

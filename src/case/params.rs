@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::values::*;
-use super::{Collective, Element, Op};
+use super::{Collective, Element, Op, mix};
 
 macro_rules! keys {
     ($($(#[$doc:meta])* $key:ident $field:ident: $type:ty = $default:expr,)+) => {

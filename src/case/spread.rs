@@ -139,6 +139,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
+
         #[test]
         fn a_launcher_that_is_given_the_sizes_fills_every_node(nodes in 1..20u32, more in 0..40u32, which in 0..3usize) {
             let spread = Spread { world: nodes + more, nodes, placement: Placement::VARIANTS[which] };

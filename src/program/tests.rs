@@ -6,6 +6,7 @@ use strum::VariantArray;
 
 use super::*;
 use crate::calls::Script;
+use crate::case::Spread;
 use crate::case::{Collective, Field, Form, Members, Placement, Steps, Topology, Via};
 use crate::testing::seeded;
 

@@ -1,4 +1,5 @@
 use super::*;
+use crate::case::{Settings, Version};
 use crate::evidence::Observation;
 use crate::product::{MPICH, UCC, UCX};
 use crate::suite::Suites;
