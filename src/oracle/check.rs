@@ -36,13 +36,13 @@ impl Image {
         offset: usize,
         pattern: &Pattern,
     ) -> Option<Mismatch> {
-        let element = pattern.reduction.element;
-        let size = if element.is_derived() { 4 } else { element.size() };
         let mut at = range.start;
         while at < range.end {
             let expected = stream.chunk(offset + at - range.start, range.end - at);
             let actual = &memory[at..at + expected.len()];
             if actual != expected {
+                let element = pattern.reduction.element;
+                let size = if element.is_derived() { 4 } else { element.size() };
                 let right = |(actual, expected): (&[u8], &[u8])| {
                     actual == expected || (!self.is_source() && pattern.reduction.accepts(actual, expected))
                 };
@@ -96,9 +96,9 @@ fn from_start(at: usize) -> i64 {
 }
 
 fn first_other_byte(bytes: &[u8], filler: u8) -> Option<usize> {
-    // Comparing the bytes with themselves, shifted by one, runs at the speed of `memcmp`.
-    let uniform = bytes.first().is_none_or(|&first| first == filler && bytes[1..] == bytes[..bytes.len() - 1]);
-    if uniform { None } else { bytes.iter().position(|&byte| byte != filler) }
+    // Comparing the bytes with themselves, shifted by one, runs at the speed of `memcmp`. A type's holes are too short for that.
+    let is_uniform = bytes.len() > 16 && bytes[0] == filler && bytes[1..] == bytes[..bytes.len() - 1];
+    if is_uniform { None } else { bytes.iter().position(|&byte| byte != filler) }
 }
 
 #[cfg(test)]

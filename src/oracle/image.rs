@@ -85,7 +85,7 @@ impl Image {
         mut visit: impl FnMut(Range<usize>, Run) -> Option<T>,
     ) -> Option<T> {
         let shape = &self.region.shape;
-        let mut reached = 0;
+        let (size, mut reached) = (shape.element.size(), 0);
         let mut step = |range: Range<usize>, run: Option<Run>| {
             let gap = std::mem::replace(&mut reached, range.end)..range.start;
             let found = match gap.len() {
@@ -110,7 +110,7 @@ impl Image {
             for element in 0..elements {
                 for (index, piece) in shape.pieces.iter().enumerate() {
                     let start = self.address(block.at + element, index);
-                    let offset = element as usize * shape.element.size() + piece.packed;
+                    let offset = element as usize * size + piece.packed;
                     let run = stream.as_ref().map(|stream| Run::Data(stream, offset));
                     if let Some(found) = step(start..start + piece.len * repeats, run) {
                         return Some(found);
@@ -144,6 +144,14 @@ impl Image {
         if overwritten && self.region.elements > 0 {
             return;
         }
+        // A type with holes would otherwise be poisoned a few bytes at a time.
+        let is_wiped = self.len() <= LONGEST_PAINTED_GAP && !(with_data && self.region.shape.is_dense());
+        if is_wiped {
+            memory[..self.len()].fill(self.filler());
+            if !with_data {
+                return;
+            }
+        }
         self.walk(spans, pattern, |range, run| {
             match run {
                 Run::Data(stream, offset) if with_data => {
@@ -154,6 +162,7 @@ impl Image {
                         done += chunk.len();
                     }
                 }
+                _ if is_wiped => {}
                 _ => memory[range].fill(self.filler()),
             }
             None::<()>

@@ -56,22 +56,20 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(site: &'a Site, findings: &'a Findings, policy: &'a Policy, sink: Sink<'a>) -> Result<Self> {
+        let has_assertions = |(&api, facts): (&Api, &Facts)| {
+            let ucx = site.stack.ucx.as_ref().filter(|_| api == UCX.api);
+            let file = ucx.map_or(&facts.implementation, |ucx| &ucx.ucp.path);
+            facts.product.assertion.is_some_and(|text| elf::contains_text(file, text)).then_some(api)
+        };
+        let asserting = Vec::from_iter(findings.facts.iter().filter_map(has_assertions));
         let affects = |defect: &Defect, api: Api| {
             let library = if defect.library.as_str() == UCX.name { UCX.api } else { api };
-            let has_assertions = |it: &Facts| {
-                let file = site
-                    .stack
-                    .ucx
-                    .as_ref()
-                    .filter(|_| library == UCX.api)
-                    .map_or(&it.implementation, |ucx| &ucx.ucp.path);
-                it.product.assertion.is_some_and(|text| elf::contains_text(file, text))
-            };
-            let facts =
-                findings.facts.get(&library).filter(|it| it.name == defect.library && defect.affects(it.version));
-            facts.is_some_and(|it| !defect.with_assertions || has_assertions(it))
+            let is_meant = |it: &Facts| it.name == defect.library && defect.affects(it.version);
+            findings.facts.get(&library).is_some_and(is_meant)
+                && (!defect.with_assertions || asserting.contains(&library))
         };
-        let defects = Api::ALL.map(|api| (api, policy.known.defects.iter().filter(|it| affects(it, api)).collect()));
+        let listed = policy.known.defects()?;
+        let defects = Api::ALL.map(|api| (api, listed.iter().copied().filter(|it| affects(it, api)).collect()));
         let ucx = site.stack.ucx.as_ref();
         let rules = Rules {
             require_gpu: policy.require_gpu,

@@ -2,8 +2,9 @@
 
 use std::cell::LazyCell;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Deserializer, de};
 use serde_saphyr::Spanned;
 use wildmatch::WildMatch;
@@ -14,7 +15,12 @@ use super::{Suites, calls_of, file, is_of_programs};
 use crate::case::{Api, Case, FailureKind, Label, Params, Spread, Version, suggest};
 use crate::product;
 
-const BUILT_IN: &str = include_str!("../../suites/known_defects.yaml");
+const BUILT_IN_TEXT: &str = include_str!("../../suites/known_defects.yaml");
+
+static BUILT_IN: LazyLock<Result<Vec<Defect>>> = LazyLock::new(|| {
+    let mut known = KnownDefects::default();
+    known.add("known_defects.yaml", BUILT_IN_TEXT.as_bytes(), &[]).map(|()| known.added)
+});
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -176,7 +182,8 @@ fn may_be_explored(suite: &str) -> bool {
 
 #[derive(Default)]
 pub struct KnownDefects {
-    pub defects: Vec<Defect>,
+    has_built_in: bool,
+    added: Vec<Defect>,
     /// The parts of entries that cover nothing. They are no error, since a list may serve runs with other suites too.
     pub doubts: Vec<String>,
 }
@@ -184,8 +191,9 @@ pub struct KnownDefects {
 impl KnownDefects {
     /// The built-in list and those in `files`. Their names are looked up in `suites` and in the built-in ones.
     pub fn load(files: &[PathBuf], suites: &Suites) -> Result<Self> {
-        let mut known = KnownDefects::default();
-        known.add("known_defects.yaml", BUILT_IN.as_bytes(), &[])?;
+        // The built-in list is long, so it is read while the first job loads its library.
+        let _ = std::thread::Builder::new().spawn(|| LazyLock::force(&BUILT_IN));
+        let mut known = KnownDefects { has_built_in: true, ..KnownDefects::default() };
         if !files.is_empty() {
             let built_in = Suites::load(&[])?;
             for path in files {
@@ -193,6 +201,12 @@ impl KnownDefects {
             }
         }
         Ok(known)
+    }
+
+    pub fn defects(&self) -> Result<Vec<&Defect>> {
+        let built_in =
+            self.has_built_in.then(|| BUILT_IN.as_ref().map_err(|error| anyhow!("{error:#}"))).transpose()?;
+        Ok(built_in.into_iter().flatten().chain(&self.added).collect())
     }
 
     /// With no `suites` the names are taken as they are.
@@ -206,7 +220,7 @@ impl KnownDefects {
             } else {
                 self.doubts.extend(defect.resolve_names(suites).iter().map(|it| format!("{place}: {it}")));
             }
-            self.defects.push(defect);
+            self.added.push(defect);
         }
         Ok(())
     }

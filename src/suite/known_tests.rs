@@ -30,7 +30,7 @@ fn covers(defect: &Defect, name: &str) -> bool {
 #[test]
 fn the_sample_covers_what_it_says() {
     let known = read(&sample()).unwrap();
-    let [ranges, names] = &known.defects[..] else { panic!("the sample has two entries") };
+    let [ranges, names] = &known.added[..] else { panic!("the sample has two entries") };
     assert!(
         covers(ranges, "test_gatherv.basic/ranks=1/count=16384/layout=gaps") && covers(names, "test_mpi_bcast.basic")
     );
@@ -64,7 +64,7 @@ fn each_field_narrows_an_entry() {
     ];
     for (fields, inside, outside) in rows {
         let known = entry(fields).unwrap();
-        assert!(covers(&known.defects[0], inside) && !covers(&known.defects[0], outside), "{fields}");
+        assert!(covers(&known.added[0], inside) && !covers(&known.added[0], outside), "{fields}");
         assert_eq!(known.doubts, [""; 0]);
     }
 }
@@ -140,22 +140,22 @@ fn a_program_is_covered_by_one_of_its_calls() {
         ("where: {call: barrier, elsewhere: iallgatherv}", "where: {call: free, elsewhere: iallgatherv}"),
     ];
     let covers =
-        |fields: &str| !Defect::covering(&entry(fields).unwrap().defects, &case, case.params.spread()).is_empty();
+        |fields: &str| !Defect::covering(&entry(fields).unwrap().added, &case, case.params.spread()).is_empty();
     rows.iter().for_each(|(inside, outside)| assert!(covers(inside) && !covers(outside), "{inside}"));
 }
 
 #[test]
 fn the_explanation_has_the_workaround_and_the_thread() {
     let known = entry("suite: test_bcast; workaround: X=1; url: https://example.org/1").unwrap();
-    assert_eq!(known.defects[0].explanation(), "b (workaround: X=1) (see https://example.org/1)");
+    assert_eq!(known.added[0].explanation(), "b (workaround: X=1) (see https://example.org/1)");
 }
 
 #[test]
 fn every_built_in_defect_has_sound_names_a_reproducer_and_a_row_in_the_docs() {
     let table = std::fs::read_to_string(fixture("../docs/defects.md")).unwrap();
-    let known = read(BUILT_IN.as_bytes()).unwrap();
+    let known = read(BUILT_IN_TEXT.as_bytes()).unwrap();
     assert_eq!(known.doubts, [""; 0]);
-    for defect in known.defects {
+    for defect in known.added {
         assert!(fixture("reproducers").join(defect.reproducer.as_ref().unwrap()).is_file(), "{}", defect.id);
         assert!(table.contains(&format!("[{}]", defect.id)), "{}", defect.id);
     }
@@ -165,11 +165,11 @@ fn every_built_in_defect_has_sound_names_a_reproducer_and_a_row_in_the_docs() {
 fn the_users_lists_are_read_beside_the_built_in_one() {
     let ids = |files: &[PathBuf]| -> Vec<_> {
         let known = KnownDefects::load(files, &Suites::of_stack_checks().unwrap()).unwrap();
-        known.defects.into_iter().map(|it| it.id).collect()
+        known.defects().unwrap().into_iter().map(|it| it.id.clone()).collect()
     };
-    let of = |text: &[u8]| Vec::from_iter(read(text).unwrap().defects.into_iter().map(|it| it.id));
-    assert_eq!(ids(&[]), of(BUILT_IN.as_bytes()));
-    assert_eq!(ids(&[fixture("samples/known-format-1.yaml")]), [of(BUILT_IN.as_bytes()), of(&sample())].concat());
+    let of = |text: &[u8]| Vec::from_iter(read(text).unwrap().added.into_iter().map(|it| it.id));
+    assert_eq!(ids(&[]), of(BUILT_IN_TEXT.as_bytes()));
+    assert_eq!(ids(&[fixture("samples/known-format-1.yaml")]), [of(BUILT_IN_TEXT.as_bytes()), of(&sample())].concat());
 }
 
 proptest! {
@@ -187,7 +187,7 @@ fn an_entry_can_describe_how_a_team_lies_on_the_nodes() {
     let covers = |name: &str, nodes| {
         let case = SUITES.case(name).unwrap();
         let spread = Spread { nodes, placement: crate::case::Placement::Cyclic, ..case.params.spread() };
-        !Defect::covering(&known.defects, &case, spread).is_empty()
+        !Defect::covering(&known.added, &case, spread).is_empty()
     };
     assert!(covers("test_bcast.basic/ranks=4", 2) && covers("test_bcast.basic/world=5/ranks=4", 2));
     assert!(!covers("test_bcast.basic/ranks=4", 1) && !covers("test_bcast.basic/ranks=4/members=strided", 2));

@@ -106,7 +106,8 @@ pub struct Simulation {
 impl Simulation {
     /// With `lists_checks`, the entries for `test_stack` apply too.
     pub fn new(rules: Rules, lists_checks: bool) -> Self {
-        let defects = KNOWN.defects.iter().filter(|it| lists_checks || !["start", "teardown"].contains(&&*it.id));
+        let defects =
+            KNOWN.defects().unwrap().into_iter().filter(|it| lists_checks || !["start", "teardown"].contains(&&*it.id));
         let ledger = Ledger::new(rules, BTreeMap::from([(Api::Ucc, defects.collect())])).unwrap();
         Simulation { ledger, bare: false, deadline: usize::MAX, log: vec![], records: vec![], abandoned: 0 }
     }

@@ -11,6 +11,11 @@ use crate::evidence::Finding;
 use crate::protocol::{Order, Reply, Status};
 use crate::stack::Manifest;
 
+fn private_bytes() -> procfs::ProcResult<u64> {
+    let pages = Process::myself()?.statm()?;
+    Ok(pages.resident.saturating_sub(pages.shared) * procfs::page_size())
+}
+
 pub fn serve(link: Link, ranks: Range<u32>, manifest: Manifest) -> std::io::Result<()> {
     let (starting, started) = std::sync::mpsc::channel::<()>();
     let answer = move || {
@@ -33,8 +38,7 @@ pub fn serve(link: Link, ranks: Range<u32>, manifest: Manifest) -> std::io::Resu
             link.send(&Reply::Status(Status {
                 phases: ranks.clone().map(|rank| (rank, phase::of(rank))).collect(),
                 steps: ranks.clone().map(phase::steps).sum(),
-                resident: Process::myself().and_then(|it| it.status()).ok().and_then(|it| it.rssanon).unwrap_or(0)
-                    << 10,
+                resident: private_bytes().unwrap_or(0),
             }));
         }
     };
