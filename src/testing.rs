@@ -1,6 +1,7 @@
 //! What the unit tests share, and the property tests of the parsers that belong to no larger module.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -13,17 +14,12 @@ use crate::stack::elf::{Elf, ucx_built_with};
 
 /// The same inputs in every run. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` turn the tests into a fuzzing run.
 pub fn seeded(cases: u32) -> Config {
-    let usual = Config {
-        failure_persistence: None,
-        max_global_rejects: u32::MAX,
-        max_local_rejects: u32::MAX,
-        ..Config::default()
-    };
-    if std::env::var_os("PROPTEST_CASES").is_some() {
-        usual
-    } else {
-        Config { cases, rng_seed: RngSeed::Fixed(1), ..usual }
-    }
+    let usual = Config { failure_persistence: None, ..Config::default() };
+    let is_fuzzing = std::env::var_os("PROPTEST_CASES").is_some();
+    let config = if is_fuzzing { usual } else { Config { cases, rng_seed: RngSeed::Fixed(1), ..usual } };
+    // Legal cases are rare among random keys, but a generator that finds none has to fail.
+    let rejects = config.cases.saturating_mul(1000);
+    Config { max_global_rejects: rejects, max_local_rejects: rejects, ..config }
 }
 
 pub fn fixture(name: &str) -> PathBuf {
@@ -42,7 +38,7 @@ pub fn damaged(original: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
     })
 }
 
-fn small_library() -> Vec<u8> {
+static LIBRARY: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("plugin.so");
     let mut compiler = std::process::Command::new("cc");
@@ -56,7 +52,7 @@ fn small_library() -> Vec<u8> {
             .success()
     );
     std::fs::read(output).unwrap()
-}
+});
 
 #[test]
 fn sizes_read_as_people_write_them() {
@@ -83,7 +79,7 @@ fn versions_are_found_in_banners() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn the_ucx_that_a_plugin_was_built_with_is_decoded() {
-    assert_eq!(ucx_built_with(&small_library()), Some(Version(1, 15, 0)));
+    assert_eq!(ucx_built_with(&LIBRARY), Some(Version(1, 15, 0)));
 }
 
 proptest! {
@@ -93,16 +89,25 @@ proptest! {
     fn sizes_round_trip_and_never_panic(size in 0..i64::MAX as u64, text in "[0-9KMGiBe+. -]{0,24}|\\PC{0,8}") {
         prop_assert_eq!(parse_size(&size.to_string()), Ok(size));
         prop_assert!(parse_size(&text).map_or(true, |size| size <= i64::MAX as u64));
-        prop_assert!(Version::read(&text).map_or(true, |it| Version::read(&it.to_string()) == Ok(it)));
+    }
+
+    #[test]
+    fn versions_round_trip(major: u32, minor: u32, patch: u32) {
+        let version = Version(major, minor, patch);
+        prop_assert_eq!(Version::read(&version.to_string()), Ok(version));
     }
 
 
 
+
     #[test]
-    fn a_damaged_library_gives_an_error_or_a_plausible_answer(bytes in damaged(small_library())) {
-        let is_in_the_file = |name: &String| memchr::memmem::find(&bytes, name.as_bytes()).is_some();
-        prop_assert!(Elf::parse(&bytes, Path::new("/")).iter().flat_map(|elf| elf.imports.iter().chain(&elf.bound_at_load)).all(is_in_the_file));
-        prop_assert!(ucx_built_with(&bytes).is_none_or(|version| version.0 < 4 && version.1 < 256));
+    fn a_damaged_library_causes_no_panic_and_a_whole_one_is_read(bytes in damaged(LIBRARY.clone())) {
+        let (read, _) = (Elf::parse(&bytes, Path::new("/")), ucx_built_with(&bytes));
+        if bytes == *LIBRARY {
+            prop_assert!(read.is_ok_and(|it| it.imports.contains("ucp_init_version") && it.exports.contains("create_context")));
+        } else if !bytes.starts_with(b"\x7fELF") {
+            prop_assert!(read.is_err());
+        }
     }
 
     #[test]

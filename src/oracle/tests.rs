@@ -101,6 +101,13 @@ proptest! {
                 prop_assert!(sender.regions().any(offers));
             }
         }
+        // A border's block, and a root's own block in place, go nowhere.
+        if params.ranks > 1 && !params.in_place && !params.collective.is_neighbor() {
+            let received = || plans.iter().flat_map(|plan| &plan.dst).flat_map(|dst| &dst.after);
+            for (_, sent) in plans.iter().flat_map(|plan| &plan.src).flat_map(|src| &src.before) {
+                prop_assert!(received().any(|(_, content)| content == sent));
+            }
+        }
     }
 
     #[test]
@@ -108,13 +115,14 @@ proptest! {
         let (tiles, plan) = (Tiles::new(1), Plan::new(&params, api, rank % params.ranks));
         let pattern = Pattern::new(&tiles, &params, 77);
         // Padding and the unspecified part of an in-place result may hold anything, and an average may be rounded.
-        let is_lenient = |region: &Region, at: usize| {
+        let is_lenient = |region: &Region, is_source: bool, at: usize| {
             let Some(at) = at.checked_sub(GUARD) else { return false };
             let (shape, near) = (&region.shape, [0, 8, -8].map(|bound| at.saturating_add_signed(bound) / region.shape.extent));
             let within = |block: &Block, element: usize| (block.at..block.at + block.count).contains(&(element as u64));
             // A derived type may reach into the extent of its neighbour.
             let touches = |block| near[..if shape.element.is_derived() { 3 } else { 1 }].iter().any(|&it| within(block, it));
-            let is_open = |content: &Content| content.contributors().is_none() || params.op == Op::Avg || super::scalar::is_padding(shape.element, at % shape.extent);
+            let may_round = !is_source && Reduction::of(&params).tolerance() > 0.0;
+            let is_open = |content: &Content| content.contributors().is_none() || may_round || super::scalar::is_padding(shape.element, at % shape.extent);
             region.after.iter().any(|(block, content)| touches(block) && is_open(content))
         };
         for (region, is_source) in [(&plan.src, true), (&plan.dst, false)].into_iter().filter_map(|(it, is_source)| Some((it.clone()?, is_source))) {
@@ -125,7 +133,7 @@ proptest! {
             prop_assert_eq!(image.check(&memory, &pattern, 0), []);
             let at = GUARD - 16 + place.index(memory.len() - 2 * GUARD + 32);
             memory[at] ^= 0x12;
-            prop_assert!(image.check(&memory, &pattern, 0).len() == 1 || is_lenient(&region, at));
+            prop_assert!(image.check(&memory, &pattern, 0).len() == 1 || is_lenient(&region, is_source, at));
         }
     }
 
@@ -145,7 +153,11 @@ proptest! {
                     let magnitude = 1i128 << (8 * size - usize::from(signed));
                     prop_assert!((-magnitude * i128::from(signed)..magnitude).contains(&value));
                 }
-                (Scalar::Float(value, _), Number::Real(float) | Number::Complex(float)) => prop_assert_eq!(read_float(float, &bytes[..float.size()]), value),
+                (Scalar::Float(real, imaginary), Number::Real(float) | Number::Complex(float)) => {
+                    for (part, value) in bytes.chunks(float.size()).zip([real, imaginary]) {
+                        prop_assert_eq!(read_float(float, part), value);
+                    }
+                }
                 _ => prop_assert!(false),
             }
         }

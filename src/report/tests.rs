@@ -23,7 +23,10 @@ fn is_sound_xml(xml: &str) -> bool {
     let mut reader = quick_xml::Reader::from_str(xml);
     let mut events = std::iter::from_fn(|| Some(reader.read_event().map(|it| it.into_owned())));
     let last = events.find(|event| !matches!(event, Ok(event) if *event != quick_xml::events::Event::Eof));
-    last.is_some_and(|it| it.is_ok()) && !xml.contains(|c: char| (c < ' ' && c != '\n' && c != '\t') || c == '\u{ffff}')
+    // The reader does not mind an end within an element.
+    last.is_some_and(|it| it.is_ok())
+        && xml.ends_with("</testsuites>\n")
+        && !xml.contains(|c: char| (c < ' ' && c != '\n' && c != '\t') || c == '\u{ffff}')
 }
 
 #[test]

@@ -161,10 +161,7 @@ mod slow {
             ("mpich-4.1.2", "mpich-4.2.1", "test_mpi_reduce.more_types/*/type=wide/*"),
         ];
         for (broken, fixed, filter) in fixes {
-            assert!(
-                !run(&mut on(broken, &["--strict", "--timeout=2", "--filter", filter])).with("fail").is_empty(),
-                "{broken}: {filter}"
-            );
+            run(&mut on(broken, &["--strict", "--timeout=2", "--filter", filter])).expect_a_failure_of_a_case();
             finish(&mut on(fixed, &["--strict", "--filter", filter])).expect(0, &[]);
         }
     }

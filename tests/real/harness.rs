@@ -27,9 +27,11 @@ pub struct Results {
     pub cases: Vec<Value>,
 }
 
+/// The file may be missing or end within a line, if its run is still going or was killed.
 fn read_events(path: &Path) -> Vec<Value> {
-    let text = std::fs::read_to_string(path).unwrap_or_default();
-    text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    let bytes = std::fs::read(path).unwrap_or_default();
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+    lines.map(|line| serde_json::from_slice(line).unwrap()).collect()
 }
 
 pub fn read_cases(path: &Path) -> Vec<Value> {
@@ -61,6 +63,15 @@ pub fn within(namespaces: &str, setup: &str, command: &Command) -> Results {
 impl Results {
     pub fn with(&self, outcome: &str) -> Vec<&Value> {
         self.cases.iter().filter(|case| case["outcome"] == outcome).collect()
+    }
+
+    /// A stack that does not even start would otherwise pass for a defect that was found.
+    #[cfg(feature = "slow")]
+    #[track_caller]
+    pub fn expect_a_failure_of_a_case(&self) {
+        self.finished.expect(1, &[]);
+        let is_a_check = |case: &&Value| case["name"].as_str().unwrap().starts_with("test_stack.");
+        assert!(!self.with("fail").iter().all(is_a_check), "{}", self.finished.text);
     }
 
     /// Expects exactly one failure, of this kind, with these phrases in the output.

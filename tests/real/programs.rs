@@ -68,6 +68,7 @@ fn the_c_program_makes_the_same_calls_as_the_worker() {
     let sample =
         fastrand::Rng::with_seed(1).choose_multiple(listed.lines(), if cfg!(feature = "slow") { 60 } else { 3 });
     let results = run(on("reference", &[]).args(sample.iter().map(|name| format!("--case={name}"))));
+    results.finished.expect(0, &[]);
     assert!(results.with("pass").len() > sample.len() / 2);
     for case in results.with("pass") {
         let (name, world) = (case["name"].as_str().unwrap(), case["params"]["world"].as_u64().unwrap_or(2));

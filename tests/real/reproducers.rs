@@ -130,7 +130,7 @@ fn the_reproducer_of_each_known_defect_fails() {
     // What Intel MPI does depends on the processor, so its programs are left to `ci/test --all defects`.
     let usual = ["reference", "ucc-1.3.0", "ucc-1.4.4", "openmpi-4.1.6", "mpich-4.3.2", "mpich-5.0.2", "mvapich-4.1"];
     let sources = std::fs::read_dir(in_project("fixtures/reproducers")).unwrap().flatten().map(|entry| entry.path());
-    let (sources, others) = (Mutex::new(sources), Mutex::new(Vec::new()));
+    let (sources, tried) = (Mutex::new(sources), Mutex::new(Vec::new()));
     let next = || sources.lock().unwrap().next();
     // Much of the time goes to waiting for an alarm, or for a launcher that outlives its ranks.
     let work = || {
@@ -139,13 +139,13 @@ fn the_reproducer_of_each_known_defect_fails() {
             let release = header(&text, "Fails on: ").unwrap();
             if usual.contains(&release) && !text.contains("Needs several GiB") && !needs_certain_hardware(&text) {
                 let shows = (0..ATTEMPTS).any(|_| execute(&source, release, "").shows_a_defect());
-                others.lock().unwrap().extend((!shows).then_some(source));
+                tried.lock().unwrap().push((source, shows));
             }
         }
     };
     std::thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(work))));
-    let others = others.into_inner().unwrap();
-    assert!(others.is_empty(), "{others:?}");
+    let (shown, others): (Vec<_>, Vec<_>) = tried.into_inner().unwrap().into_iter().partition(|it| it.1);
+    assert!(others.is_empty() && shown.len() >= 100, "{} showed their defect, but not {others:?}", shown.len());
 }
 
 #[test]

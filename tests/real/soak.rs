@@ -48,7 +48,10 @@ fn quick_runs_give_the_same_outcomes_under_load() {
     let mut unsteady = BTreeMap::<String, BTreeSet<String>>::new();
     for round in 0..length("SOAK_RUNS", 50) {
         let (busy, began) = (round % 2 == 1, Instant::now());
-        let cases = beside_busy_loops(busy, || run(&mut on("reference", &[]))).cases;
+        let results = beside_busy_loops(busy, || run(&mut on("reference", &[])));
+        assert!(results.with("pass").len() > 50_000, "{}", results.finished.text);
+        unsound += usize::from(results.finished.status != 0);
+        let cases = results.cases;
         println!("run {round}, busy {busy}: {} cases in {:.1?}", cases.len(), began.elapsed());
         let first: &BTreeMap<_, _> =
             first.get_or_insert_with(|| cases.iter().map(|it| (name(it), it.clone())).collect());

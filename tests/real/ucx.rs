@@ -103,6 +103,7 @@ fn exploring_needs_nothing_but_ucx() {
     let results =
         run(&mut on("ucx-1.12.1", &["--explore=2s", "--seed=3", "--filter=-*_deferred*:*_forced*:*_own*:*worker*"]));
     let passed = results.with("pass");
+    assert!(results.events.iter().any(|it| it["event"] == "end"), "{}", results.finished.text);
     assert!(passed.iter().any(|case| case["name"].as_str().unwrap().starts_with("test_ucp_program.explore/")));
 }
 
@@ -118,7 +119,7 @@ mod slow {
             ("ucx-1.20.1", "reference", "test_ucp_am.handlers/*=self/*count100000_header8_eager.*amrecv_fetched.*"),
         ];
         for (broken, fixed, filter) in fixes {
-            finish(&mut on(broken, &["--strict", "--filter", filter])).expect(1, &[]);
+            run(&mut on(broken, &["--strict", "--filter", filter])).expect_a_failure_of_a_case();
             finish(&mut on(fixed, &["--strict", "--filter", filter])).expect(0, &[]);
         }
     }

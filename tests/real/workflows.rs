@@ -61,6 +61,7 @@ fn a_users_suite_runs() {
 #[test]
 fn explored_cases_can_be_replayed_by_name() {
     let explored = run(&mut on("reference", &["--explore=4", "--api=ucc", "--where=collective=bcast", "--seed=5"]));
+    assert!(explored.events.iter().any(|it| it["event"] == "end"), "{}", explored.finished.text);
     let name = explored.with("pass")[0]["name"].as_str().unwrap();
     finish(&mut on("reference", &["--seed=5", "--case", name])).expect(0, &["1 passed"]);
 }

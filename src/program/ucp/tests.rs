@@ -127,6 +127,8 @@ fn simpler_programs_lead_to_the_least_one_that_keeps_a_property() {
 }
 
 proptest! {
+    #![proptest_config(crate::testing::seeded(256))]
+
     #[test]
     fn the_pieces_of_a_buffer_hold_its_bytes_and_do_not_touch(room in 0u64..1 << 36, words in "|_iov|_scattered", verb in "send|recv") {
         let it = Operation { room, step: parse(&format!("{verb}{words}")).unwrap().remove(0), ..Operation::plain(Verb::Send) };
