@@ -8,7 +8,7 @@ use super::{COLLCHECK, SCRATCH, STACK, ours};
 
 const INTEL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/.stacks/intelmpi-2021.17.0");
 const BYTES: [u64; 3] = [8, 4096, 2 << 20];
-const TURNS: usize = 5;
+const TURNS: usize = 9;
 
 fn output(command: &str) -> Result<String> {
     let mut shell = Command::new("timeout");
@@ -22,9 +22,11 @@ fn number(command: &str, column: usize) -> Result<f64> {
     found.with_context(|| format!("`{command}` printed no time:\n{text}"))
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+/// The median, and the range.
+fn summary(values: impl Iterator<Item = f64>) -> String {
+    let mut values = Vec::from_iter(values);
     values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    format!("{:8.3} ({:.3} to {:.3})", values[values.len() / 2], values[0], values[values.len() - 1])
 }
 
 /// `peer` makes the command for a size, whose microseconds are in `column`.
@@ -34,9 +36,11 @@ fn compare(title: &str, bench: &str, peer: impl Fn(u64) -> String, column: usize
         let own = format!("{bench} --passes 3 --where bytes={bytes} | grep ' to '");
         let turns =
             (0..TURNS).map(|_| Ok((number(&own, 2)?, number(&peer(bytes), column)?))).collect::<Result<Vec<_>>>()?;
-        let (own, theirs) =
-            (median(turns.iter().map(|it| it.0).collect()), median(turns.iter().map(|it| it.1).collect()));
-        println!("  {bytes:8} B {own:9.3} µs, the peer {theirs:9.3} µs {:6.2} x", own / theirs);
+        let (own, theirs) = (summary(turns.iter().map(|it| it.0)), summary(turns.iter().map(|it| it.1)));
+        // A virtual machine's processors are moved between cores that share a cache and cores that do not, which changes
+        // a latency threefold. Neighbouring runs mostly see the same.
+        let ratio = summary(turns.iter().map(|it| it.0 / it.1));
+        println!("  {bytes:8} B {own} µs, the peer {theirs} µs, turn by turn {ratio} x");
     }
     Ok(())
 }
