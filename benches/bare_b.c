@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "touch.h"
+
 #define BYTES (2UL << 30)
 
 int main(int argc, char **argv)
@@ -18,6 +20,7 @@ int main(int argc, char **argv)
         MPI_Datatype type = point & 1 ? MPI_C_DOUBLE_COMPLEX : MPI_INT;
         int count = BYTES / (point & 1 ? 16 : 4), blocks = point < 2;
         MPI_Request request = MPI_REQUEST_NULL;
+        write_all(buffer, BYTES);
         if (is_bcast && blocks)
             MPI_Bcast(buffer, count, type, 0, MPI_COMM_WORLD);
         else if (is_bcast)
@@ -27,6 +30,7 @@ int main(int argc, char **argv)
         else
             MPI_Iallreduce(MPI_IN_PLACE, buffer, count, type, MPI_SUM, MPI_COMM_WORLD, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
+        read_all(buffer, BYTES);
     }
     return MPI_Finalize();
 }

@@ -1,5 +1,7 @@
 /* Workload M with nothing filled and nothing checked: the least that any harness could cost.
  * Each rank is started as `bare_m RANKS FILE RANK`, where FILE holds 1 MiB of zeros. */
+#include "touch.h"
+
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <sched.h>
@@ -49,11 +51,16 @@ static void workload(ucc_context_h context, ucc_team_h team)
             args.flags = point & 8 ? UCC_COLL_ARGS_FLAG_IN_PLACE : 0;
             for (int repeat = 0; repeat < REPEATS; repeat++) {
                 ucc_coll_req_h request;
+                write_all(source, args.flags ? 0 : bytes);
+                write_all(result, bytes);
                 MUST(ucc_collective_init(&args, &request, team));
                 MUST(ucc_collective_post(request));
                 while (request->status > UCC_OK && (ucc_context_progress(context), request->status > UCC_OK))
                     sched_yield();
                 MUST(ucc_collective_finalize(request));
+                if (!args.flags)
+                    read_all(source, bytes);
+                read_all(result, bytes);
             }
         }
     }

@@ -58,14 +58,21 @@ fn compile(name: &str, library: &str) -> Result<String> {
     Ok(format!("'{SCRATCH}/{name}'"))
 }
 
+/// A bare loop that also writes and reads its buffers, as benches/touch.h describes.
+fn touching(bare: &str) -> String {
+    format!("export TOUCH=1; {bare}")
+}
+
 fn m() -> Result<()> {
     let bare = compile("bare_m", "-lucc")?;
     [2, 4, 8].into_iter().try_for_each(|ranks| {
         // The shell starts the ranks, since a parent that is linked with UCC would pay for loading it a second time.
         let start_ranks = format!("seq 0 {} | xargs -P {ranks} -n 1 {bare} {ranks} {bare}.gathers", ranks - 1);
+        let bare = format!("head -c 1M /dev/zero >{bare}.gathers && {start_ranks}");
         let sides = [
             ("collcheck", Some(ours(&format!("--suite benches/workloads/m.yaml --where ranks={ranks}")))),
-            ("bare loop", Some(format!("head -c 1M /dev/zero >{bare}.gathers && {start_ranks}"))),
+            ("touching loop", Some(touching(&bare))),
+            ("bare loop", Some(bare)),
             ("ucc_test_mpi", peer("PEER_UCC_TEST_MPI").map(|it| format!("{} {it} {M_FLAGS}", mpiexec(ranks)))),
         ];
         compare(&format!("M at {ranks} ranks"), 9, &sides)
@@ -80,13 +87,15 @@ fn g() -> Result<()> {
 fn b() -> Result<()> {
     let (bare, mpiexec) = (compile("bare_b", "-lmpi")?, mpiexec(2));
     ["bcast", "allreduce"].into_iter().try_for_each(|collective| {
+        // With the huge pages that collcheck gives the library's scratch space.
+        let bare = format!("GLIBC_TUNABLES=glibc.malloc.hugetlb=1 {mpiexec} {bare} {collective}");
         let sides = [
             ("collcheck", Some(ours(&format!("--suite benches/workloads/b.yaml --where collective={collective}")))),
-            // With the huge pages that collcheck gives the library's scratch space.
-            ("bare loop", Some(format!("GLIBC_TUNABLES=glibc.malloc.hugetlb=1 {mpiexec} {bare} {collective}"))),
+            ("touching loop", Some(touching(&bare))),
+            ("bare loop", Some(bare)),
             ("big-count", peer("PEER_BIG_COUNT").map(|folder| format!("{mpiexec} {folder}/test_{collective}"))),
         ];
-        compare(&format!("B, {collective}"), 3, &sides)
+        compare(&format!("B, {collective}"), 5, &sides)
     })
 }
 
