@@ -7,6 +7,9 @@ use super::pattern::{Pattern, Stream};
 use super::scalar::show;
 use crate::evidence::{GuardHit, Mismatch, Observation, Place};
 
+/// Elements that are compared at once, where a stretch is not the same bit for bit.
+const GROUP: usize = 16;
+
 impl Image {
     /// The first wrong element and the first stray write. Neither hides the other, since a list may excuse only one.
     pub fn check(&self, memory: &[u8], pattern: &Pattern, round: u32) -> Vec<Observation> {
@@ -46,7 +49,17 @@ impl Image {
                 let right = |(actual, expected): (&[u8], &[u8])| {
                     actual == expected || (!self.is_source() && pattern.reduction.accepts(actual, expected))
                 };
-                if let Some(index) = actual.chunks(size).zip(expected.chunks(size)).position(|pair| !right(pair)) {
+                // A few zeros of the other sign are common, and must not send all elements the slow way.
+                let groups = actual.chunks(GROUP * size).zip(expected.chunks(GROUP * size)).enumerate();
+                let wrong = groups.filter(|(_, (actual, expected))| actual != expected).find_map(
+                    |(group, (actual, expected))| {
+                        Some(
+                            GROUP * group
+                                + actual.chunks(size).zip(expected.chunks(size)).position(|pair| !right(pair))?,
+                        )
+                    },
+                );
+                if let Some(index) = wrong {
                     return Some(self.mismatch(memory, at + index * size, &expected[index * size..], size, pattern));
                 }
             }
