@@ -2,6 +2,7 @@
 //!
 //! To add one, write its file and put it in [`ALL`].
 
+pub mod by_name;
 mod description;
 mod intel_mpi;
 mod interface;
@@ -45,19 +46,4 @@ pub fn of_api(api: Api) -> impl Iterator<Item = &'static Product> {
 /// Those of every product, since one may stand on another. A variable with no value is to be unset.
 pub fn on_made_nodes() -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
     ALL.iter().flat_map(|it| it.on_made_nodes).chain(LIBFABRIC_ON_MADE_NODES).copied()
-}
-
-/// The products are `'static`, so their names stand for them in messages.
-pub mod by_name {
-    use serde::{Deserialize, Deserializer, Serializer, de::Error};
-
-    use super::Product;
-
-    pub fn serialize<S: Serializer>(product: &&Product, out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(product.name)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<&'static Product, D::Error> {
-        super::named(&String::deserialize(input)?).ok_or_else(|| D::Error::custom("no such product"))
-    }
 }
