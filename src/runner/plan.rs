@@ -149,15 +149,17 @@ impl<'a> Schedule<'a> {
     }
 
     /// The longest come first, so that the run does not end with one job on one core. Big cases take all the memory, and come last.
-    pub fn into_batches(self, keeps_order: bool) -> impl Iterator<Item = Batch<'a>> {
+    /// Those of a job that is `started` already go before all.
+    pub fn into_batches(self, keeps_order: bool, started: Option<&JobSpec>) -> Vec<Batch<'a>> {
         let mut batches = Vec::from_iter(self.batches);
         if !keeps_order {
             batches.sort_by_key(|((spec, quarantine), cases)| {
                 let restarts = matches!(quarantine, Quarantine::Covered(crashing) if !crashing.is_empty());
                 let starts = if restarts { cases.len().min(3) } else { 1 };
-                (spec.big, Reverse(spec.spread.world as usize * (cases.len() + CASES_IN_A_START * starts)))
+                let length = spec.spread.world as usize * (cases.len() + CASES_IN_A_START * starts);
+                (Some(spec) != started, spec.big, Reverse(length))
             });
         }
-        batches.into_iter().map(|((spec, _), cases)| Batch { spec, cases })
+        batches.into_iter().map(|((spec, _), cases)| Batch { spec, cases }).collect()
     }
 }

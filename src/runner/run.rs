@@ -157,11 +157,23 @@ impl<'a> Run<'a> {
             let granted = most(|it| it.memory);
             let _memory = memory.acquire_many(in_mib(if batch.spec.big { budget.memory } else { granted })).await?;
             let _shm = shm.acquire_many(in_mib(most(|it| it.shm))).await?;
-            self.carry_out(batch, granted, &turns).await
+            let spec = batch.spec.clone();
+            let ended = self.carry_out(batch, granted, &turns).await;
+            self.end_head_start(|started| *started == spec);
+            ended
         };
-        stream::iter(schedule.into_batches(self.policy.as_named || jobs == 1).map(Ok))
+        // Memory and /dev/shm are granted to batches, so the job that has started must not wait outside one.
+        let started = self.head_start.borrow().as_ref().map(|(spec, _)| spec.clone());
+        let batches = schedule.into_batches(self.policy.as_named || jobs == 1, started.as_ref());
+        self.end_head_start(|started| batches.first().is_none_or(|first| first.spec != *started));
+        stream::iter(batches.into_iter().map(Ok))
             .try_for_each_concurrent(if jobs > 1 { 2 * jobs } else { 1 }, &run)
             .await
+    }
+
+    /// One that failed stays, to be reported.
+    fn end_head_start(&self, is_needless: impl FnOnce(&JobSpec) -> bool) {
+        self.head_start.borrow_mut().take_if(|(spec, attempt)| attempt.is_ok() && is_needless(spec));
     }
 
     /// A job needs one of `turns` to work. A small one starts without, since that is mostly a sleep in libucm.

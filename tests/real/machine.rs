@@ -37,6 +37,17 @@ fn shared_memory_that_another_program_takes_is_named() {
 }
 
 #[test]
+fn the_jobs_of_one_run_keep_within_a_containers_shared_memory() {
+    // The first case's job starts early, and the largest needs all that there is.
+    let suite = tempfile::NamedTempFile::new().unwrap();
+    let scenario = "{kind: collective, matrix: {collective: bcast, ranks: [8, 11]}}";
+    std::fs::write(&suite, format!("{{format: 1, suite: two_jobs, api: ucc, scenarios: {{both: {scenario}}}}}"))
+        .unwrap();
+    let command = on("reference", &["--suite", suite.path().to_str().unwrap()]);
+    within("--mount", "mount -t tmpfs -o size=63m small /dev/shm", &command).finished.expect(0, &["2 passed"]);
+}
+
+#[test]
 fn limits_that_skip_most_cases_are_no_success() {
     let folder = tempfile::tempdir().unwrap();
     let limited = |arguments: &[&str]| {
