@@ -10,10 +10,12 @@ use super::{last_words, load, phase};
 use crate::evidence::Finding;
 use crate::protocol::{Order, Reply, Status};
 use crate::stack::Manifest;
+use crate::stack::host::page_size;
 
 fn private_bytes() -> procfs::ProcResult<u64> {
     let pages = Process::myself()?.statm()?;
-    Ok(pages.resident.saturating_sub(pages.shared) * procfs::page_size())
+    // procfs's own page size comes from the kernel's auxiliary vector, whose addresses crash a process under valgrind.
+    Ok(pages.resident.saturating_sub(pages.shared) * page_size() as u64)
 }
 
 pub fn serve(link: Link, ranks: Range<u32>, manifest: Manifest) -> std::io::Result<()> {
