@@ -1,5 +1,5 @@
 /* With TOUCH set, a bare loop writes its buffers before each call and reads them after it, as fast as glibc can. It still
- * checks nothing, so that is the least that a harness with fresh data could cost. */
+ * checks nothing, so that shows what fresh data alone costs. */
 #include <stdlib.h>
 #include <string.h>
 
