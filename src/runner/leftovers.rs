@@ -13,6 +13,7 @@ use tempfile::TempDir;
 
 use crate::product;
 use crate::protocol::SHM;
+use crate::stack::maps::mappings;
 
 const PREFIX: &str = "collcheck-job-";
 /// A younger folder may belong to a run that is about to lock it.
@@ -77,9 +78,7 @@ pub fn shared_files(processes: &[Pid]) -> BTreeSet<PathBuf> {
     let mut files = BTreeSet::new();
     for pid in processes {
         let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
-        files.extend(
-            String::from_utf8_lossy(&maps).lines().filter_map(|line| Some(PathBuf::from(&line[line.find('/')?..]))),
-        );
+        files.extend(mappings(&maps).map(|it| it.file.to_path_buf()));
         files.extend(
             fs::read_dir(format!("/proc/{pid}/fd"))
                 .into_iter()

@@ -1,11 +1,10 @@
 //! The load audit: is every library of the stack mapped once, and from the declared installation?
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::elf::{Elf, family};
+use super::maps::mappings;
 use super::paths::same_file;
 use super::{Manifest, folder};
 use crate::case::Api;
@@ -51,20 +50,13 @@ impl Mapped {
 
     /// From the contents of `/proc/PID/maps` and `/proc/PID/environ`.
     pub fn parse(maps: &[u8], environ: &[u8]) -> Self {
-        let with = |permission: u8| {
-            let is_so =
-                move |line: &&[u8]| line.split(|&byte| byte == b' ').nth(1).is_some_and(|it| it.contains(&permission));
-            let lines = maps.split(|&byte| byte == b'\n').filter(is_so);
-            lines.filter_map(|line| {
-                Some(Path::new(OsStr::from_bytes(&line[line.iter().position(|&byte| byte == b'/')?..])))
-            })
-        };
-        let segments = with(b's').filter_map(|it| Some(it.file_name()?.to_string_lossy().into())).collect();
+        let shared = mappings(maps).filter(|it| it.is_shared);
+        let segments = shared.filter_map(|it| Some(it.file.file_name()?.to_string_lossy().into())).collect();
+        let all = mappings(maps).filter(|it| it.is_executable).map(|it| it.file.into()).collect();
         let variables = String::from_utf8_lossy(environ);
         let environment =
             variables.split('\0').filter_map(|it| it.split_once('=')).map(|(k, v)| (k.into(), v.into())).collect();
-        let mut mapped =
-            Mapped { all: with(b'x').map(Path::to_path_buf).collect(), segments, environment, ..Mapped::default() };
+        let mut mapped = Mapped { all, segments, environment, ..Mapped::default() };
         for path in &mapped.all {
             if let Some(family) = family(path).filter(|it| is_core(it) || host_of(it).is_some()) {
                 let copies = mapped.files.entry(family.into()).or_default();

@@ -10,6 +10,7 @@ pub mod host;
 mod locate;
 mod locations;
 mod manifest;
+pub mod maps;
 mod paths;
 pub mod settings;
 pub mod ucc_links;
