@@ -46,20 +46,9 @@ impl Image {
             if actual != expected {
                 let element = pattern.reduction.element;
                 let size = if element.is_derived() { 4 } else { element.size() };
-                let right = |(actual, expected): (&[u8], &[u8])| {
-                    actual == expected || (!self.is_source() && pattern.reduction.accepts(actual, expected))
-                };
-                // A few zeros of the other sign are common, and must not send all elements the slow way.
-                let groups = actual.chunks(GROUP * size).zip(expected.chunks(GROUP * size)).enumerate();
-                let wrong = groups.filter(|(_, (actual, expected))| actual != expected).find_map(
-                    |(group, (actual, expected))| {
-                        Some(
-                            GROUP * group
-                                + actual.chunks(size).zip(expected.chunks(size)).position(|pair| !right(pair))?,
-                        )
-                    },
-                );
-                if let Some(index) = wrong {
+                let accepts =
+                    |actual: &[u8], expected: &[u8]| !self.is_source() && pattern.reduction.accepts(actual, expected);
+                if let Some(index) = first_refused(actual, expected, size, accepts) {
                     return Some(self.mismatch(memory, at + index * size, &expected[index * size..], size, pattern));
                 }
             }
@@ -106,6 +95,17 @@ impl Image {
 
 fn from_start(at: usize) -> i64 {
     at as i64 - GUARD as i64
+}
+
+/// The index of the first element that differs and that `accepts` refuses. Equal groups are passed over at once, so
+/// that a few harmless differences, such as a zero's sign, do not send every element the slow way.
+fn first_refused(actual: &[u8], expected: &[u8], size: usize, accepts: impl Fn(&[u8], &[u8]) -> bool) -> Option<usize> {
+    let is_wrong = |(actual, expected): (&[u8], &[u8])| actual != expected && !accepts(actual, expected);
+    let groups = actual.chunks(GROUP * size).zip(expected.chunks(GROUP * size)).enumerate();
+    groups.filter(|(_, (actual, expected))| actual != expected).find_map(|(group, (actual, expected))| {
+        let within = actual.chunks(size).zip(expected.chunks(size)).position(is_wrong)?;
+        Some(GROUP * group + within)
+    })
 }
 
 fn first_other_byte(bytes: &[u8], filler: u8) -> Option<usize> {
