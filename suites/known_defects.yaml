@@ -1921,6 +1921,18 @@ defects:
     reproducer: mpich_fortran_real_is_integer.c
     url: https://github.com/pmodels/mpich/issues/7911
 
+  # Its `fixed_in` is read from MPICH's source, since only Debian 13's build is at hand for aarch64.
+  - id: mpich_integer1_is_char
+    library: mpich
+    architecture: aarch64
+    from: 4.2.1
+    fixed_in: 5.0.0
+    seen_in: [4.2.1]
+    where: {type: f_integer1, op: [max, min], ranks: 2..}
+    kinds: [wrong_result]
+    reason: MPI_MAX and MPI_MIN compare MPI_INTEGER1 as plain char, which is unsigned on aarch64.
+    reproducer: mpich_integer1_is_char.c
+
   - id: openmpi_waitall_failed_request
     library: openmpi
     from: 4.1.1

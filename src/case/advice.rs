@@ -69,13 +69,16 @@ const OTHER_NAMES: &[(&str, &str)] = &[
     ("blocking", "sync synchronous"),
     ("nonblocking", "async asynchronous immediate"),
     ("persistent", "init"),
-    // Memory, threads, libraries and failures
+    // Memory, threads, libraries, processors and failures
     ("host", "cpu"),
     ("cuda", "gpu device"),
     ("managed", "cuda_managed unified"),
     ("multiple", "multi"),
     ("ucp", "ucx"),
     ("mpi", "openmpi ompi mpich intelmpi mvapich"),
+    ("x86_64", "amd64 x64"),
+    ("aarch64", "arm64 arm"),
+    ("powerpc64le", "ppc64le ppc64el"),
     ("crash", "segfault segv sigsegv abort signal"),
     ("hang", "timeout deadlock"),
     ("wrong_result", "mismatch corruption"),

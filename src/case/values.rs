@@ -68,6 +68,9 @@ pub(crate) use words;
 words! {
     Api { Ucp, Ucc, Mpi }
 
+    /// The processors that collcheck builds for, as Debian's library folders spell them.
+    Architecture { X86_64, Aarch64, Powerpc64le, Riscv64 }
+
     JobKind { Process, Threads }
 
     Form { Blocking, Nonblocking, Persistent }

@@ -66,6 +66,7 @@ impl<'a> Run<'a> {
             let library = if defect.library.as_str() == UCX.name { UCX.api } else { api };
             let is_meant = |it: &Facts| it.name == defect.library && defect.affects(it.version);
             findings.facts.get(&library).is_some_and(is_meant)
+                && defect.holds_on(elf::ARCHITECTURE)
                 && (!defect.with_assertions || asserting.contains(&library))
         };
         let listed = policy.known.defects()?;

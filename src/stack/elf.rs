@@ -8,19 +8,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use goblin::elf::{self, dynamic, header, program_header, sym};
 
-use crate::case::Version;
+use crate::case::{Architecture, Version};
 
 #[cfg(target_arch = "x86_64")]
-const NATIVE: (u16, &str) = (header::EM_X86_64, "x86_64");
+const NATIVE: (u16, Architecture) = (header::EM_X86_64, Architecture::X86_64);
 #[cfg(target_arch = "aarch64")]
-const NATIVE: (u16, &str) = (header::EM_AARCH64, "aarch64");
+const NATIVE: (u16, Architecture) = (header::EM_AARCH64, Architecture::Aarch64);
 #[cfg(target_arch = "powerpc64")]
-const NATIVE: (u16, &str) = (header::EM_PPC64, "powerpc64le");
+const NATIVE: (u16, Architecture) = (header::EM_PPC64, Architecture::Powerpc64le);
 #[cfg(target_arch = "riscv64")]
-const NATIVE: (u16, &str) = (header::EM_RISCV, "riscv64");
+const NATIVE: (u16, Architecture) = (header::EM_RISCV, Architecture::Riscv64);
 
-/// This processor, as Debian's library folders spell it.
-pub const MULTIARCH: &str = NATIVE.1;
+pub const ARCHITECTURE: Architecture = NATIVE.1;
 
 /// The dynamic linking facts of one file.
 pub struct Elf {
@@ -51,7 +50,7 @@ impl Elf {
         let header =
             elf::Elf::parse_header(bytes).map_err(|_| anyhow!("is not a shared library: it is no ELF file"))?;
         let machine = header::machine_to_str(header.e_machine);
-        ensure!(header.e_machine == NATIVE.0, "is for another processor ({machine}); this one is {MULTIARCH}");
+        ensure!(header.e_machine == NATIVE.0, "is for another processor ({machine}); this one is {ARCHITECTURE}");
         let file = elf::Elf::parse(bytes).map_err(|error| anyhow!("is damaged or cut short ({error})"))?;
         let name = |symbol: &sym::Sym| file.dynstrtab.get_at(symbol.st_name).map(str::to_owned);
         let is_import = |symbol: &sym::Sym| symbol.st_shndx == 0 && symbol.st_bind() == sym::STB_GLOBAL;

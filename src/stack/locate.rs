@@ -64,7 +64,7 @@ pub fn file_under(root: &Path, wanted: &Interface) -> Option<(PathBuf, bool)> {
 }
 
 pub fn library_folders(prefix: &Path) -> Vec<PathBuf> {
-    [&format!("lib/{}-linux-gnu", elf::MULTIARCH), "lib64", "lib"].map(|it| prefix.join(it)).into()
+    [&format!("lib/{}-linux-gnu", elf::ARCHITECTURE), "lib64", "lib"].map(|it| prefix.join(it)).into()
 }
 
 /// `stem.so.N` if it is there, since run-time packages have no `stem.so`. Of several the highest N wins, which

@@ -12,7 +12,7 @@ use wildmatch::WildMatch;
 use super::pattern::Pattern;
 use super::yaml::{self, Format, List, Parsed, Word};
 use super::{Suites, calls_of, file, is_of_programs};
-use crate::case::{Api, Case, FailureKind, Label, Params, Spread, Version, suggest};
+use crate::case::{Api, Architecture, Case, FailureKind, Label, Params, Spread, Version, suggest};
 use crate::product;
 
 const BUILT_IN_TEXT: &str = include_str!("../../suites/known_defects.yaml");
@@ -44,6 +44,8 @@ pub struct Defect {
     /// Whether only a build with assertions has it.
     #[serde(default)]
     pub with_assertions: bool,
+    #[serde(default, deserialize_with = "some")]
+    architecture: Vec<Word<Architecture>>,
     from: Option<Word<Version>>,
     fixed_in: Option<Word<Version>>,
     /// The releases on which the reproducer was seen to fail.
@@ -103,6 +105,10 @@ impl Defect {
     pub fn affects(&self, version: Version) -> bool {
         self.from.as_ref().is_none_or(|from| from.0 <= version)
             && self.fixed_in.as_ref().is_none_or(|fix| version < fix.0)
+    }
+
+    pub fn holds_on(&self, architecture: Architecture) -> bool {
+        self.architecture.is_empty() || self.architecture.iter().any(|listed| listed.0 == architecture)
     }
 
     /// Those of `defects` that cover `case`, or one of the calls of its program, when its ranks lie as in `spread`.

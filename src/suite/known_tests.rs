@@ -70,6 +70,17 @@ fn each_field_narrows_an_entry() {
 }
 
 #[test]
+fn an_entry_holds_on_every_architecture_unless_it_names_some() {
+    let holds = |fields| {
+        let known = entry(fields).unwrap();
+        [Architecture::X86_64, Architecture::Aarch64, Architecture::Riscv64].map(|it| known.added[0].holds_on(it))
+    };
+    assert_eq!(holds("suite: test_bcast"), [true, true, true]);
+    assert_eq!(holds("suite: test_bcast; architecture: aarch64"), [false, true, false]);
+    assert_eq!(holds("suite: test_bcast; architecture: [x86_64, riscv64]"), [true, false, true]);
+}
+
+#[test]
 fn an_entry_that_would_cover_all_or_nothing_is_refused_with_its_cause() {
     let refusals = [
         ("kinds: crash", "would cover every case"),
@@ -78,6 +89,8 @@ fn an_entry_that_would_cover_all_or_nothing_is_refused_with_its_cause() {
         ("suite: test_bcast; where: []", "an empty list would narrow nothing"),
         ("suite: test_bcast; cases: []", "an empty list would narrow nothing"),
         ("suite: test_bcast; kinds: []", "an empty list would narrow nothing"),
+        ("suite: test_bcast; architecture: []", "an empty list would narrow nothing"),
+        ("suite: test_bcast; architecture: arm64", "did you mean `aarch64`?"),
         ("suite: test_bcast; cases:", "line 7"),
         ("suite: test_bcast; where:", "line 7"),
         ("where: {call: alreduce}", "did you mean `allreduce`?"),

@@ -53,6 +53,14 @@ fn a_known_defect_excuses_no_other_case() {
 }
 
 #[test]
+fn a_known_defect_excuses_no_other_architecture() {
+    let (bench, own) = (Bench::new("mpi"), std::env::consts::ARCH);
+    let on = |name| bench.listing(&format!("wrong_result, architecture: {name}"), "wrong_at_7", &[SEVEN]);
+    on(own).finished.expect(0, &["1 known"]);
+    on(if own == "x86_64" { "aarch64" } else { "x86_64" }).expect_one("wrong_result", &[]);
+}
+
+#[test]
 fn a_known_defect_excuses_no_other_finding_of_its_own_case() {
     let bench = Bench::new("mpi");
     let results = bench.listing("wrong_result", "wrong_at_7,overrun_on_rank_0", &[SEVEN]);
