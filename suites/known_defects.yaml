@@ -237,6 +237,17 @@ defects:
     reason: Next to an empty block, a nonblocking in-place alltoallv or alltoallw receives into a block that it is still sending.
     reproducer: openmpi_in_place_ialltoall_overwrites.c
 
+  - id: openmpi_in_place_alltoall_last_gap
+    library: openmpi
+    from: 4.1.1
+    fixed_in: 4.1.2
+    seen_in: [4.1.1]
+    suite: [test_mpi_alltoallv, test_mpi_alltoallw]
+    where: {form: blocking, ranks: 3.., in_place: true, layout: empty, type: [lower_bound, negative_bound, absolute, subarray]}
+    kinds: [crash]
+    reason: An in-place alltoallv or alltoallw takes its scratch buffer's lower bound from the last block, which has none if it is empty.
+    reproducer: openmpi_in_place_alltoall_last_gap.c
+
   - id: openmpi_in_place_alltoallv_uneven
     library: openmpi
     from: 4.1.2
@@ -1958,7 +1969,10 @@ defects:
     from: 5.0.0
     fixed_in: 5.0.7
     seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6]
-    where: {call: [from_group, inter_from_groups], ranks: 3..}
+    where:
+      - {call: [from_group, inter_from_groups], ranks: 3..}
+      # Groups of one rank meet in about one call of 200.
+      - {call: from_group and, ranks: 2}
     kinds: [error_status, hang]
     reason: Two groups that make communicators from the same string tag at one time get in the way of each other.
     reproducer: openmpi_from_group_same_tag.c
@@ -2011,6 +2025,16 @@ defects:
     reason: With UCX, a receive from any source never ends if its message has come from another node already. MPI_Dist_graph_create makes such receives.
     workaround: MPIR_CVAR_CH4_NETMOD=ofi
     reproducer: mpich_ucx_early_message_from_any_source.c
+
+  - id: mpich_large_message_blocks_stream
+    library: mpich
+    from: 4.1.2
+    fixed_in: 4.2.2
+    seen_in: [4.1.2, 4.2.1]
+    where: {call: [barrier, allreduce], running: "i*send count20000", nodes: 2..}
+    kinds: [hang]
+    reason: Over the TCP of its own libfabric, a message above 128 bytes that has no receive yet holds up all later ones from its sender.
+    reproducer: mpich_large_message_blocks_stream.c
 
   - id: mpich_multi_leader_allgather_types
     library: mpich
@@ -2089,6 +2113,17 @@ defects:
     kinds: [crash, error_status]
     reason: The hybrid alltoallv crashes or fails once a block lies several GiB into its buffer.
     reproducer: ucc_hybrid_alltoallv_displacement_overflow.c
+
+  # The refused case is skipped. It is covered so that no other case meets the team that it has spoilt.
+  - id: ucc_hier_refusal_takes_tag
+    library: ucc
+    from: 1.4.4
+    fixed_in: 1.6.0
+    seen_in: [1.4.4, 1.5.0, 1.5.1]
+    where: {collective: allgatherv, type: contiguous, form: [blocking, nonblocking], span: lone}
+    kinds: [hang]
+    reason: Once the hierarchical allgatherv has refused a user type, a rank alone on its node is a tag ahead, and the next collective hangs.
+    reproducer: ucc_hier_refusal_takes_tag.c
 
   - id: ucc_hier_allgatherv_user_type
     library: ucc
