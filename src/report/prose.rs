@@ -219,6 +219,9 @@ fn sentence(Finding { rank, what }: &Finding, scene: &Scene) -> String {
         }
         Leak { descriptors, .. } => format!("rank {number} loses {descriptors} file descriptors in each round"),
         Unreleased { warning } => format!("rank {number} released everything, and UCX warns: {warning}"),
+        Status { call, code, text } if text.is_empty() => {
+            format!("{call} returned {code}, for which the library has no name")
+        }
         Status { call, text, .. } => format!("{call} returned {text}"),
         LateRefusal { reason } => format!("refused a call that it took before: {reason}"),
         Signal { number: id, phase: Some(phase) } => {
@@ -343,6 +346,12 @@ mod tests {
     fn ranks_are_listed_as_ranges() {
         assert_eq!(ranks(&[3]), "rank 3");
         assert_eq!(ranks(&[0, 1, 2, 5]), "ranks 0-2, 5");
+    }
+
+    #[test]
+    fn a_status_without_a_name_is_told_by_its_number() {
+        let status = Observation::Status { call: "MPI_Bcast".into(), code: -5, text: String::new() };
+        assert_eq!(Failure::only(status).to_string(), "MPI_Bcast returned -5, for which the library has no name");
     }
 
     #[test]
