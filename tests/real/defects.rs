@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 
 use crate::harness::*;
 use crate::releases::*;
-use crate::reproducers::{ATTEMPTS, Ending, execute, header, needs_certain_hardware};
+use crate::reproducers::{ATTEMPTS, Ending, execute, header, needs_certain_hardware, needs_much_memory, side_by_side};
 
 #[derive(Deserialize)]
 struct List {
@@ -105,12 +105,17 @@ impl Entry {
             return vec!["its reproducer fails on no release".into()];
         };
         let fix = library.every_version().skip_while(|it| it != last).nth(1);
+        // A program that does not build or start is no sign of a fix.
+        let mut fixed_builds = fix.into_iter().flat_map(|version| self.builds_at_hand(library, version));
+        let unproved =
+            fixed_builds.find(|build| self.run(build, "", false) != Ending::Passed && !self.is_not_offered(build));
         let cure = self.workaround.as_ref().zip(builds.iter().flatten().last());
         let no_cure = cure.filter(|(settings, build)| self.run(build, settings, false) != Ending::Passed);
         let errors = [
             (self.seen_in != seen).then(|| format!("`seen_in` should be [{}]", seen.join(", "))),
             (self.from != *first).then(|| format!("`from` should be {first}")),
             (self.fixed_in.as_deref() != fix).then(|| format!("`fixed_in` should be {}", fix.unwrap_or("left out"))),
+            unproved.map(|build| format!("its reproducer does not pass on {build}, which has the fix")),
             no_cure.map(|(settings, build)| format!("{settings} does not help on {build}")),
         ];
         errors.into_iter().flatten().collect()
@@ -126,10 +131,12 @@ fn the_list_says_what_the_reproducers_show() {
     let entries: Vec<_> =
         list.defects.iter().filter(is_wanted).filter(|it| !needs_certain_hardware(&it.text())).collect();
     assert!(!entries.is_empty(), "DEFECTS={filter} matches no entry that runs on any machine");
-    let mut errors = Vec::new();
-    for entry in entries {
+    let check = |entry: &Entry| {
         let library = LIBRARIES.into_iter().find(|it| it.name == entry.library).unwrap();
-        errors.extend(entry.errors(&library).iter().map(|error| format!("{}: {error}", entry.id)));
-    }
+        Vec::from_iter(entry.errors(&library).iter().map(|error| format!("{}: {error}", entry.id)))
+    };
+    let (large, small): (Vec<_>, Vec<_>) = entries.into_iter().partition(|it| needs_much_memory(&it.text()));
+    let mut errors = side_by_side(small.into_iter(), check).concat();
+    errors.extend(large.into_iter().flat_map(check));
     assert!(errors.is_empty(), "{}", errors.join("\n"));
 }

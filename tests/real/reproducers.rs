@@ -46,6 +46,19 @@ pub fn needs_certain_hardware(text: &str) -> bool {
     text.contains("libcuda") || text.contains("some processors only")
 }
 
+pub fn needs_much_memory(text: &str) -> bool {
+    text.contains("Needs several GiB")
+}
+
+/// Three at a time, since much of a program's time goes to waiting for an alarm, or for a launcher that outlives its ranks.
+pub fn side_by_side<T, R: Send>(items: impl Iterator<Item = T> + Send, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let items = Mutex::new(items);
+    let share = || Vec::from_iter(std::iter::from_fn(|| items.lock().unwrap().next()).map(&work));
+    std::thread::scope(|scope| {
+        [(); 3].map(|()| scope.spawn(share)).into_iter().flat_map(|it| it.join().unwrap()).collect()
+    })
+}
+
 /// Builds and runs a program as its header says, and with `settings` of the form `A=b C=d`.
 pub fn execute(source: &Path, release: &str, settings: &str) -> Ending {
     execute_with(source, &[], release, settings)
@@ -130,21 +143,13 @@ fn the_reproducer_of_each_known_defect_fails() {
     // What Intel MPI does depends on the processor, so its programs are left to `ci/test --all defects`.
     let usual = ["reference", "ucc-1.3.0", "ucc-1.4.4", "openmpi-4.1.6", "mpich-4.3.2", "mpich-5.0.2", "mvapich-4.1"];
     let sources = std::fs::read_dir(in_project("fixtures/reproducers")).unwrap().flatten().map(|entry| entry.path());
-    let (sources, tried) = (Mutex::new(sources), Mutex::new(Vec::new()));
-    let next = || sources.lock().unwrap().next();
-    // Much of the time goes to waiting for an alarm, or for a launcher that outlives its ranks.
-    let work = || {
-        while let Some(source) = next() {
-            let text = std::fs::read_to_string(&source).unwrap();
-            let release = header(&text, "Fails on: ").unwrap();
-            if usual.contains(&release) && !text.contains("Needs several GiB") && !needs_certain_hardware(&text) {
-                let shows = (0..ATTEMPTS).any(|_| execute(&source, release, "").shows_a_defect());
-                tried.lock().unwrap().push((source, shows));
-            }
-        }
-    };
-    std::thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(work))));
-    let (shown, others): (Vec<_>, Vec<_>) = tried.into_inner().unwrap().into_iter().partition(|it| it.1);
+    let tried = side_by_side(sources, |source| {
+        let text = std::fs::read_to_string(&source).unwrap();
+        let release = header(&text, "Fails on: ").unwrap();
+        let is_usual = usual.contains(&release) && !needs_much_memory(&text) && !needs_certain_hardware(&text);
+        is_usual.then(|| ((0..ATTEMPTS).any(|_| execute(&source, release, "").shows_a_defect()), source))
+    });
+    let (shown, others): (Vec<_>, Vec<_>) = tried.into_iter().flatten().partition(|it| it.0);
     assert!(others.is_empty() && shown.len() >= 100, "{} showed their defect, but not {others:?}", shown.len());
 }
 
