@@ -114,6 +114,8 @@ pub enum Need {
     Type(Element),
     /// `MPI_COMM_TYPE_SHARED` keeps the whole job together.
     SharedMemory,
+    /// It keeps the ranks of each node together.
+    HostMates,
 }
 
 /// The acts of one step.

@@ -41,6 +41,8 @@ pub struct Product {
     pub transport_list: Option<&'static str>,
     /// What makes it take the ranks of one host for those of several, with TCP between them.
     pub pretend_nodes: fn(Spread) -> Option<Settings>,
+    /// Whether the build with this banner takes each rank for a host of its own.
+    pub isolates_ranks: fn(Version, &str) -> bool,
     /// Variables that name the folder for its shared memory.
     pub segment_folder_variables: &'static [&'static str],
     /// How the paths start of the files that it removes only on a clean exit.
@@ -89,6 +91,7 @@ pub(super) const PLAIN: Product = Product {
     on_made_nodes: &[],
     transport_list: None,
     pretend_nodes: |_| None,
+    isolates_ranks: |_, _| false,
     segment_folder_variables: &[],
     leftovers: &[],
     launcher: None,

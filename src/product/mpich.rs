@@ -5,7 +5,7 @@ use super::network::LIBFABRIC_ON_ONE_HOST;
 use super::signs::{has_rdma_card, is_set};
 use super::tuning::{Variable, collective_and_form, tunings};
 use super::{Installation, Mpiexec, Product, Signs, Survey, Transport, Variables};
-use crate::case::{Algorithm, Api, Placement, Settings, Spread};
+use crate::case::{Algorithm, Api, Placement, Settings, Spread, Version};
 use crate::case::{Flow, Label, Shape};
 use crate::evidence::Parts;
 use crate::evidence::names;
@@ -27,6 +27,7 @@ pub const MPICH: Product = Product {
         ("HYDRA_IFACE", None),
     ],
     pretend_nodes: cliques,
+    isolates_ranks,
     // The launcher ignores TMPDIR for the last of these.
     leftovers: &["/dev/shm/mpich_", "/dev/shm/psm", "/tmp/hydra_hwloc_xmlfile_"],
     launcher: Some(&HYDRA),
@@ -82,10 +83,28 @@ fn transport(name: &str, spread: Spread) -> Option<Transport> {
 }
 
 /// From the banner's `MPICH Device: ch4:ucx ofi`.
-fn installed(survey: &Survey) -> Parts {
-    let device = survey.banner.lines().find(|line| line.contains(" Device")).and_then(|it| it.split_once("ch4:"));
+fn network_modules(banner: &str) -> Vec<&str> {
+    let device = banner.lines().find(|line| line.contains(" Device")).and_then(|it| it.split_once("ch4:"));
     let words = device.into_iter().flat_map(|(_, modules)| modules.split(|c: char| !c.is_ascii_alphanumeric()));
-    Parts { messaging: names(words.filter(|it| NETWORK_MODULES.contains(it))), ..Parts::default() }
+    words.filter(|it| NETWORK_MODULES.contains(it)).collect()
+}
+
+fn installed(survey: &Survey) -> Parts {
+    Parts { messaging: names(network_modules(survey.banner)), ..Parts::default() }
+}
+
+/// From 5.0 on, a ch4 without shared memory is configured as with `--enable-nolocal`. With UCX alone it has none by default.
+fn isolates_ranks(version: Version, banner: &str) -> bool {
+    let options = || banner.split_whitespace().map(|it| it.trim_matches('\''));
+    let chosen = options().filter_map(|it| match it {
+        "--without-ch4-shmmods" => Some("no"),
+        _ => it.strip_prefix("--with-ch4-shmmods="),
+    });
+    let lacks_shared_memory = match chosen.last().unwrap_or("auto") {
+        "auto" => network_modules(banner) == ["ucx"],
+        modules => matches!(modules, "none" | "no"),
+    };
+    (version >= Version(5, 0, 0) && lacks_shared_memory) || options().any(|it| it == "--enable-nolocal")
 }
 
 /// libfabric sends through tables that the monitor cannot enter. A provider on TCP shows by its sockets, and any other
@@ -180,4 +199,27 @@ fn compositions(variable: &Variable) -> Option<Vec<Algorithm>> {
         })
     };
     Some((1..).map_while(composition).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_build_without_shared_memory_isolates_its_ranks() {
+        let builds = [
+            (5, "ch4:ucx", "--with-ucx=/usr", true),
+            (4, "ch4:ucx", "--with-ucx=/usr", false),
+            (5, "ch4:ucx ofi", "--with-device=ch4:ucx,ofi", false),
+            (5, "ch4:ofi", "--prefix=/usr", false),
+            (5, "ch4:ucx", "--with-ch4-shmmods=posix", false),
+            (5, "ch4:ofi", "--with-ch4-shmmods=none", true),
+            (5, "ch4:ofi", "--without-ch4-shmmods", true),
+            (4, "ch3:nemesis", "--enable-nolocal", true),
+        ];
+        for (major, device, options, isolates) in builds {
+            let banner = format!("MPICH Device:\t{device}\nMPICH configure:\t{options}\nMPICH CC:\tgcc\n");
+            assert_eq!(isolates_ranks(Version(major, 0, 2), &banner), isolates, "{major}: {banner}");
+        }
+    }
 }

@@ -20,6 +20,12 @@ pub struct Identity {
     pub banner: String,
 }
 
+impl Identity {
+    pub fn isolates_ranks(&self) -> bool {
+        (self.product.isolates_ranks)(self.version, &self.banner)
+    }
+}
+
 pub(super) fn refusal(banner: &str, found: &str) -> Halt {
     let account = format!(
         "unknown MPI ABI: this library calls itself `{:.200}`, and {found}\n\

@@ -118,6 +118,9 @@ impl Session for World<'_> {
             Need::SharedMemory => require(self.host_mates()?.len() as u32 == self.size, || {
                 Halt::not_offered("the library does not see all ranks on one host")
             }),
+            Need::HostMates => require(!self.mpi.identity.isolates_ranks(), || {
+                Halt::not_offered("this build of the library takes each rank for a host of its own")
+            }),
         }
     }
 }

@@ -36,7 +36,8 @@ pub(super) fn needs(program: &Program) -> Vec<Need> {
         let function =
             if step.verb == Verb::Collective { Some(collectives::name(&step.params)) } else { teams::novelty(step) };
         let element = Some(step.params.element).filter(|it| it.is_fortran());
-        let sharing = (step.verb == Verb::Shared && program.spread.nodes == 1).then_some(Need::SharedMemory);
+        let sharing = if program.spread.nodes == 1 { Need::SharedMemory } else { Need::HostMates };
+        let sharing = (step.verb == Verb::Shared).then_some(sharing);
         for need in [function.map(Need::Function), element.map(Need::Type), sharing].into_iter().flatten() {
             needs.extend((!needs.contains(&need)).then_some(need));
         }

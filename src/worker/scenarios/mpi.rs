@@ -24,7 +24,10 @@ pub fn serve(rank: &Rank, mpi: &Mpi) -> Step {
         ),
     })?;
     if rank.setup.spread.nodes > 1 {
-        require_placement(rank, world.host_mates()?)?;
+        let seen = world.host_mates()?;
+        if !(mpi.identity.isolates_ranks() && seen == [rank.index]) {
+            require_placement(rank, seen)?;
+        }
     }
     if !rank.setup.required.is_empty() || rank.setup.spread.nodes > 1 {
         prove_transport(rank, &world)?;
