@@ -1391,7 +1391,7 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
-    scenario: sizes
+    scenario: [sizes, node_teams]
     where: {via: inter}
     kinds: [hang]
     reason: Collectives on an intercommunicator hang when one of its groups holds a communicator that the other lacks.
@@ -2026,6 +2026,15 @@ defects:
     workaround: MPIR_CVAR_CH4_NETMOD=ofi
     reproducer: mpich_ucx_early_message_from_any_source.c
 
+  - id: mpich_dist_graph_probes_another
+    library: mpich
+    from: 4.1.1
+    seen_in: [4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {call: dist_graph e*, nodes: 2..}
+    kinds: [contract]
+    reason: Across nodes, MPI_Dist_graph_create now and then takes the length of one rank's edges for those of another, and makes up an edge.
+    reproducer: mpich_dist_graph_probes_another.c
+
   - id: mpich_large_message_blocks_stream
     library: mpich
     from: 4.1.2
@@ -2321,6 +2330,15 @@ defects:
     kinds: [crash]
     reason: A reduce across nodes can crash on a rank that is alone on its node, if the root does not lead its own.
     reproducer: intelmpi_node_reduce_lone_rank.c
+
+  - id: intelmpi_dist_graph_probes_another
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {call: dist_graph e*, nodes: 2..}
+    kinds: [contract]
+    reason: Across nodes, MPI_Dist_graph_create now and then takes the length of one rank's edges for those of another, and makes up an edge.
+    reproducer: mpich_dist_graph_probes_another.c
 
   - id: intelmpi_shared_split_inter_nodes
     library: intelmpi
