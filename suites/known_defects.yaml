@@ -74,6 +74,16 @@ defects:
     workaround: UCC_TL_UCP_TUNE=allreduce:@sra_knomial:inf
     reproducer: ucc_knomial_allreduce_user_reduction.c
 
+  - id: ucc_failed_receive_reports_success
+    library: ucc
+    from: 1.8.0
+    seen_in: [1.8.0, 1.9.0]
+    # The peers of these cases die of ucc_knomial_allreduce_user_reduction.
+    where: {collective: allreduce, op: user_sum, algorithm: knomial, bytes: 8Ki..}
+    kinds: [wrong_result]
+    reason: A collective whose receive has failed, since its peer died, ends with UCC_OK and wrong data.
+    reproducer: ucc_failed_receive_reports_success.c
+
   - id: ucc_pipelined_allreduce_overrun
     library: ucc
     from: 1.3.0
@@ -1402,7 +1412,7 @@ defects:
     from: 1.9.0
     seen_in: [1.9.0]
     suite: test_timeout
-    where: {collective: [allgather, alltoallv], count: 100000}
+    where: {collective: [allgather, allgatherv, alltoall, alltoallv], count: 100000}
     kinds: [crash]
     reason: A collective that timed out leaves its UCX requests behind, so a UCX with assertions aborts when the context is destroyed.
     reproducer: ucc_timeout_leaves_requests.c
@@ -1545,6 +1555,15 @@ defects:
     kinds: [crash, hang, error_status, wrong_result, out_of_bounds]
     reason: A persistent collective crashes if its type is freed while the request lives.
     reproducer: openmpi_persistent_freed_type.c
+
+  - id: openmpi_from_group_leak
+    library: openmpi
+    from: 5.0.0
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11, 6.0.0]
+    where: {call: [from_group, inter_from_groups], repeat: 64..}
+    kinds: [leak]
+    reason: Each communicator that is made from a group loses a KiB or more, although it is freed.
+    reproducer: openmpi_from_group_leak.c
 
   - id: openmpi_persistent_reduce_leak
     library: openmpi
