@@ -226,7 +226,7 @@ impl CaseEvent {
         let known =
             self.defect.as_ref().map(|id| format!("known defect {id}: {}", self.reason.as_deref().unwrap_or_default()));
         let flaky =
-            (self.outcome == Outcome::Flaky).then(|| "flaky: it failed once, and passed when tried again".into());
+            (self.outcome == Outcome::Flaky).then(|| "flaky: it failed once, and no retry showed that again".into());
         let lines = [known, flaky, message, self.rerun.as_ref().map(|command| format!("rerun: {command}"))];
         super::printable(&lines.into_iter().flatten().collect::<Vec<_>>().join("\n"))
     }
