@@ -96,11 +96,11 @@ fn installed(survey: &Survey) -> Parts {
 /// From 5.0 on, a ch4 without shared memory is configured as with `--enable-nolocal`. With UCX alone it has none by default.
 fn isolates_ranks(version: Version, banner: &str) -> bool {
     let options = || banner.split_whitespace().map(|it| it.trim_matches('\''));
-    let chosen = options().filter_map(|it| match it {
+    let mut chosen = options().filter_map(|it| match it {
         "--without-ch4-shmmods" => Some("no"),
         _ => it.strip_prefix("--with-ch4-shmmods="),
     });
-    let lacks_shared_memory = match chosen.last().unwrap_or("auto") {
+    let lacks_shared_memory = match chosen.next_back().unwrap_or("auto") {
         "auto" => network_modules(banner) == ["ucx"],
         modules => matches!(modules, "none" | "no"),
     };
