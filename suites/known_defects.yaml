@@ -2253,6 +2253,17 @@ defects:
     workaround: OMPI_MCA_coll=^han
     reproducer: openmpi_han_allgather_send_type.c
 
+  - id: openmpi_han_communicator_leak
+    library: openmpi
+    from: 5.0.0
+    fixed_in: 6.0.0
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10, 5.0.11]
+    where: {collective: [allreduce, bcast], form: blocking, team: dup, span: even, repeat: 64..}
+    kinds: [leak]
+    reason: Each communicator that han has served loses a KiB or more, although it is freed.
+    workaround: OMPI_MCA_coll=^han
+    reproducer: openmpi_han_communicator_leak.c
+
   - id: openmpi_han_gather_root_type
     library: openmpi
     from: 5.0.0
