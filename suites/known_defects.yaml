@@ -2704,7 +2704,8 @@ defects:
     api: ucp
     from: 1.16.0
     seen_in: [1.16.0, 1.17.0, 1.18.1, 1.19.1, 1.20.1, 1.22.0, 1.23.0]
-    where: {call: get lost, earlier: notice, protocols: [default, v2]}
+    # UCX may find a death by itself, while the ranks still meet for it.
+    where: {call: get lost, earlier: [die, notice], protocols: [default, v2]}
     kinds: [leak]
     reason: A get on an endpoint that has failed is still counted as not flushed when its worker is destroyed.
     reproducer: ucx_lost_get_stays_counted.c
