@@ -1316,9 +1316,11 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
-    where: {collective: allgather, form: blocking, algorithm: 5, flat: [send, recv], count: 1..}
+    where:
+      - {collective: allgather, form: blocking, algorithm: 5, flat: [send, recv], count: 1..}
+      - {collective: allgather, form: blocking, algorithm: default, flat: [send, recv], in_place: false, count: [1, 7001], ranks: 6, nodes: 3}
     kinds: [wrong_result, out_of_bounds, crash]
-    reason: Preset 5 of allgather misplaces blocks when its send and receive types differ.
+    reason: Preset 5 of allgather, which is at times the default across nodes, misplaces blocks when its send and receive types differ.
     reproducer: intelmpi_allgather_preset_flat_receive.c
 
   - id: intelmpi_iallgather_preset_holes
@@ -1381,6 +1383,7 @@ defects:
     seen_in: [2021.17.0]
     where:
       - {collective: allgatherv, form: [nonblocking, persistent], layout: empty, count: 12289..}
+      - {collective: allgatherv, form: nonblocking, layout: empty, ranks: 6.., count: 9001..}
       - {collective: allgatherv, form: nonblocking, algorithm: 3, layout: uneven, count: 0}
     kinds: [hang, wrong_result]
     reason: A nonblocking allgatherv can hang when a rank has an empty block.
@@ -1392,9 +1395,10 @@ defects:
     seen_in: [2021.17.0, 2021.19.0]
     where:
       - {collective: bcast, form: persistent, ranks: 9.., count: 2049..}
+      - {collective: bcast, form: persistent, ranks: 8, count: 9001..}
       - {collective: [allgather, allgatherv, allreduce], form: persistent, via: inter, ranks: 16, count: 513..}
     kinds: [error_status, wrong_result]
-    reason: A large persistent bcast on 9 or more ranks calls its communicator invalid, or gives wrong data.
+    reason: A large persistent bcast on 8 or more ranks calls its communicator invalid, or gives wrong data.
     reproducer: intelmpi_persistent_bcast.c
 
   - id: intelmpi_inter_after_other_communicators
