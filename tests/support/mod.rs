@@ -19,7 +19,9 @@ pub fn in_project(path: &str) -> PathBuf {
 /// A command that sees none of the caller's settings for collcheck, and that cannot hang a test for ever.
 pub fn bounded(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("timeout");
-    command.args(["--kill-after=10", "2400"]).arg(program).env("UCX_NET_DEVICES", "lo");
+    // In `full`, each of MVAPICH's thousands of known crashes costs a job.
+    let seconds = if cfg!(feature = "slow") { "7200" } else { "2400" };
+    command.args(["--kill-after=10", seconds]).arg(program).env("UCX_NET_DEVICES", "lo");
     let inherited = std::env::vars_os().map(|(name, _)| name);
     for name in inherited.filter(|name| {
         ["GTEST_", "COLLCHECK_", "CONDA_", "LD_LIBRARY_PATH"].iter().any(|it| name.to_string_lossy().starts_with(it))
