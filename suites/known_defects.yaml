@@ -813,6 +813,7 @@ defects:
       - {collective: allreduce, type: lower_bound, op: user_sum, form: blocking, ranks: 2.., count: 256.., algorithm: default}
       - {collective: allreduce, type: negative_bound, op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: default}
       - {type: [lower_bound, negative_bound], op: user_sum, form: blocking, ranks: 2.., count: 1.., algorithm: release_gather}
+      - {type: [lower_bound, negative_bound], op: user_sum, count: 1.., component: composition, algorithm: ["1", "2"], nodes: 2..}
     kinds: [crash, wrong_result, out_of_bounds, hang]
     reason: The shared-memory reduce and allreduce, which a warm communicator turns to, ignore a type's lower bound.
     reproducer: mpich_release_gather_lower_bound.c
@@ -2216,6 +2217,44 @@ defects:
     kinds: [hang]
     reason: Over UCX, a receive from any source does not find a message that has already arrived.
     reproducer: mpich_ucx_wildcard_misses_message.c
+
+  - id: mvapich_multi_leader_allgather_types
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where:
+      - {collective: allgather, component: composition, algorithm: "1", span: even, order: runs, bytes: 1..4Ki, flat: [send, recv, odd_ranks], type: [vector, indexed, padded, lower_bound, negative_bound, nested, subarray, with_empty]}
+      - {collective: allgather, component: composition, algorithm: "1", span: even, order: runs, bytes: 1..4Ki, type: absolute}
+    kinds: [wrong_result, crash]
+    reason: The multi-leader allgather lays out its shared buffer by each rank's own types.
+    reproducer: mpich_multi_leader_allgather_types.c
+
+  - id: mvapich_multi_leader_alltoall_types
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: alltoall, component: composition, algorithm: "1", span: even, order: runs, bytes: 1..4Ki, type: [double_int, struct, absolute, vector, indexed, padded, lower_bound, negative_bound, nested, subarray, with_empty]}
+    kinds: [wrong_result, crash, out_of_bounds]
+    reason: The multi-leader alltoall takes a type's size for its extent in its shared buffer.
+    reproducer: mpich_multi_leader_alltoall_types.c
+
+  - id: mvapich_multi_leader_allreduce_tiles
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: allreduce, component: composition, algorithm: "4", span: even, count: 26.., type: [contiguous, vector, struct, subarray, with_empty]}
+    kinds: [wrong_result]
+    reason: The multi-leader allreduce works in tiles of 512 bytes, and goes wrong for a type whose extent does not divide that.
+    reproducer: mpich_multi_leader_allreduce_tiles.c
+
+  - id: mvapich_multi_leader_allreduce_negative_bound
+    library: mvapich
+    from: 4.1.0
+    seen_in: [4.1.0]
+    where: {collective: allreduce, component: composition, algorithm: "4", span: even, count: 1.., type: negative_bound, op: user_sum}
+    kinds: [crash, wrong_result]
+    reason: The multi-leader allreduce writes before its shared buffer for a negative lower bound.
+    reproducer: mpich_multi_leader_allreduce_negative_bound.c
 
   - id: mvapich_ucx_early_message_from_any_source
     library: mvapich
