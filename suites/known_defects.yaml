@@ -1890,8 +1890,9 @@ defects:
     seen_in: [4.1.1, 4.1.2, 4.1.3, 4.1.4, 4.1.5, 4.1.6, 5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6, 5.0.7, 5.0.8, 5.0.10]
     where: {call: dist_graph e*}
     kinds: [hang]
-    reason: MPI_Dist_graph_create hangs now and then, while the ranks agree on a context id.
+    reason: MPI_Dist_graph_create hangs now and then, since it shares two tags with the nonblocking collectives.
     reproducer: openmpi_dist_graph_race.c
+    url: https://github.com/open-mpi/ompi/issues/13918
 
   - id: mpich_unstarted_collective_request
     library: mpich
