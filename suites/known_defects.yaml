@@ -1645,9 +1645,18 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     where: {call: [gather* hollow*, scatter* hollow*, i* hollow*, allgatherv* hollow*, all* hollow* on]}
-    kinds: [wrong_result, hang]
+    kinds: [wrong_result, error_status, hang]
     reason: Some collectives skip a count of zero and not a type of size zero, and the stray message spoils the next call.
     reproducer: mpich_zero_size_type.c
+
+  - id: intelmpi_bcast_zero_size_type
+    library: intelmpi
+    from: 2021.19.0
+    seen_in: [2021.19.0]
+    where: {call: bcast hollow_recv}
+    kinds: [hang]
+    reason: In a bcast, ranks with a type of size zero wait for a root that has skipped its count of zero.
+    reproducer: intelmpi_bcast_zero_size_type.c
 
   - id: mpich_get_status_deactivates
     library: mpich
