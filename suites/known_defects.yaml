@@ -2006,7 +2006,8 @@ defects:
     where:
       - {call: [from_group, inter_from_groups], ranks: 3..}
       # Groups of one rank meet in about one call of 200.
-      - {call: from_group and, ranks: 2}
+      - {call: [from_group and, from_group self], ranks: 2}
+      - {call: from_group, team: split and, ranks: 2}
     kinds: [error_status, hang]
     reason: Two groups that make communicators from the same string tag at one time get in the way of each other.
     reproducer: openmpi_from_group_same_tag.c
