@@ -607,7 +607,8 @@ defects:
     where:
       - {topology: ring, ranks: [1, 2]}
       - {topology: torus, ranks: [1..8, 10, 11, 13, 14]}
-    kinds: [wrong_result, error_status]
+    # Swapped blocks of different lengths can also leave a rank waiting.
+    kinds: [wrong_result, error_status, hang]
     reason: Neighbour alltoallv and alltoallw swap the two blocks of a periodic dimension of size 1 or 2.
     reproducer: mpich_periodic_neighbours_swapped.c
     url: https://github.com/pmodels/mpich/pull/5777
