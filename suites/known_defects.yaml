@@ -1,4 +1,5 @@
-# Defects of released libraries, one entry for each cause. Each has a C program in fixtures/reproducers/.
+# Defects of released libraries, one entry for each cause, and a second where a part of its cases fails in other kinds.
+# Each has a C program in fixtures/reproducers/.
 # `seen_in` lists the releases on which that program fails, `from` is the first of them, and `fixed_in` is the next
 # release at hand after the last. `ci/test --all defects` checks the three, and that `workaround` makes the program pass.
 # Damage to the heap can show as any of crash, wrong_result, out_of_bounds and hang, and in a later case.
@@ -607,11 +608,21 @@ defects:
     where:
       - {topology: ring, ranks: [1, 2]}
       - {topology: torus, ranks: [1..8, 10, 11, 13, 14]}
-    # Swapped blocks of different lengths can also leave a rank waiting.
-    kinds: [wrong_result, error_status, hang]
+    kinds: [wrong_result, error_status]
     reason: Neighbour alltoallv and alltoallw swap the two blocks of a periodic dimension of size 1 or 2.
     reproducer: mpich_periodic_neighbours_swapped.c
     url: https://github.com/pmodels/mpich/pull/5777
+
+  - id: mpich_periodic_neighbours_hang
+    library: mpich
+    from: 4.0.2
+    fixed_in: 4.1.1
+    seen_in: [4.0.2, 4.0.3]
+    suite: test_mpi_neighbor_alltoallv
+    where: {topology: torus, ranks: 4, layout: [uneven, empty], type: [vector, indexed, struct, padded], count: 1..}
+    kinds: [hang]
+    reason: A neighbour alltoallv never ends where swapped blocks differ in length and have a type with holes.
+    reproducer: mpich_periodic_neighbours_hang.c
 
   - id: mpich_inter_reduce_null_buffer
     library: mpich
@@ -1646,8 +1657,17 @@ defects:
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
     where: {call: [gather* hollow*, scatter* hollow*, i* hollow*, allgatherv* hollow*, all* hollow* on]}
-    kinds: [wrong_result, error_status, hang]
+    kinds: [wrong_result, hang]
     reason: Some collectives skip a count of zero and not a type of size zero, and the stray message spoils the next call.
+    reproducer: mpich_zero_size_type.c
+
+  - id: intelmpi_zero_size_type_truncates
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {call: gather hollow_recv}
+    kinds: [error_status]
+    reason: A gather whose root waits for a type of size zero can take the next call's message, and call it truncated.
     reproducer: mpich_zero_size_type.c
 
   - id: intelmpi_bcast_zero_size_type
@@ -2007,10 +2027,21 @@ defects:
     where:
       - {call: [from_group, inter_from_groups], ranks: 3..}
       # Groups of one rank meet in about one call of 200.
-      - {call: [from_group and, from_group self], ranks: 2}
-      - {call: from_group, team: split and, ranks: 2}
+      - {call: from_group and, ranks: 2}
     kinds: [error_status, hang]
     reason: Two groups that make communicators from the same string tag at one time get in the way of each other.
+    reproducer: openmpi_from_group_same_tag.c
+
+  - id: openmpi_from_group_same_tag_alone
+    library: openmpi
+    from: 5.0.0
+    fixed_in: 5.0.7
+    seen_in: [5.0.0, 5.0.2, 5.0.3, 5.0.5, 5.0.6]
+    where:
+      - {call: from_group self, ranks: 2}
+      - {call: from_group, team: split and, ranks: 2}
+    kinds: [error_status]
+    reason: Two ranks that each make a communicator of their own from the same string tag now and then get an error.
     reproducer: openmpi_from_group_same_tag.c
 
   - id: openmpi_from_group_no_progress
