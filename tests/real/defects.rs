@@ -73,8 +73,6 @@ impl Entry {
         let text = self.text();
         let suits_debian = !text.contains("collcheck nodes") || header(&text, "Fails on: ") == Some("debian-mpich");
         match (needs_sid, std::env::var_os("ON_SID").is_some(), library.name) {
-            // The container forbids it.
-            (true, true, _) if text.contains("needs CMA") => vec![],
             (true, true, "mpich") => vec!["debian-mpich".into()],
             (true, true, _) => vec!["/usr".into()],
             (false, false, "mpich") if version == "4.0.2" && suits_debian => {
