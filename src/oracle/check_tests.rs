@@ -167,6 +167,24 @@ fn a_float_is_exact_but_for_the_sign_of_a_zero_result() {
 }
 
 #[test]
+fn only_the_sign_of_a_zero_long_double_may_differ() {
+    let sound = Sound::new("type=float128 op=sum count=509", false);
+    let zero = GUARD + 16 * sound.memory[GUARD..].chunks(16).take(509).position(|it| it == [0; 16]).unwrap();
+    let bits = if cfg!(target_arch = "x86_64") { 80 } else { 128 };
+    let may_differ = |bit: &usize| sound.after(|memory| memory[zero + bit / 8] ^= 1 << (bit % 8)).is_empty();
+    assert_eq!(Vec::from_iter((0..bits).filter(may_differ)), [bits - 1]);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_rounded_long_double_still_needs_its_leading_one() {
+    let sound = Sound::new("type=float128 op=avg ranks=3 count=99", false);
+    let number = GUARD + 16 * sound.memory[GUARD..].chunks(16).take(99).position(|it| it[7] >= 0x80).unwrap();
+    assert_eq!(sound.after(|memory| memory[number] ^= 1), []);
+    assert_eq!(sound.after(|memory| memory[number + 7] ^= 0x80).len(), 1);
+}
+
+#[test]
 fn rounding_is_allowed_only_where_it_cannot_be_avoided_and_only_so_far() {
     let is_usual = |it: f64| it.is_normal() && it.abs() < 1000.0;
     assert!(

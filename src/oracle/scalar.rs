@@ -52,8 +52,8 @@ pub fn bits(bytes: &[u8]) -> u128 {
 
 /// Where a `long double` has its exponent: x87's 80 bits, or IEEE binary128.
 const LONG_EXPONENT_SHIFT: u32 = if cfg!(target_arch = "x86_64") { 64 } else { 112 };
-/// x87 stores the leading one of the mantissa.
-const LONG_FRACTION_BITS: u32 = if cfg!(target_arch = "x86_64") { 63 } else { 112 };
+const STORES_LEADING_ONE: bool = cfg!(target_arch = "x86_64");
+const LONG_FRACTION_BITS: u32 = LONG_EXPONENT_SHIFT - STORES_LEADING_ONE as u32;
 const LONG_BIAS_CHANGE: u128 = 16383 - 1023;
 
 fn put_float(float: Float, value: f64, out: &mut [u8]) {
@@ -69,7 +69,7 @@ fn put_float(float: Float, value: f64, out: &mut [u8]) {
                 0x7ff => 0x7fff,
                 exponent => exponent + LONG_BIAS_CHANGE,
             };
-            let leading = u128::from(exponent != 0 && LONG_FRACTION_BITS < LONG_EXPONENT_SHIFT) << LONG_FRACTION_BITS;
+            let leading = u128::from(exponent != 0 && STORES_LEADING_ONE) << LONG_FRACTION_BITS;
             let fraction = (double & ((1 << 52) - 1)) << (LONG_FRACTION_BITS - 52);
             (double >> 63 << 15 | exponent) << LONG_EXPONENT_SHIFT | leading | fraction
         }
@@ -77,7 +77,7 @@ fn put_float(float: Float, value: f64, out: &mut [u8]) {
     put_integer(bits as i128, out);
 }
 
-/// The nearest `f64`.
+/// The nearest `f64`, but zero only for a zero, since results are compared through it.
 pub fn read_float(float: Float, bytes: &[u8]) -> f64 {
     let bits = bits(bytes);
     match float {
@@ -89,7 +89,13 @@ pub fn read_float(float: Float, bytes: &[u8]) -> f64 {
             let top = bits >> LONG_EXPONENT_SHIFT;
             let exponent = (top & 0x7fff).saturating_sub(LONG_BIAS_CHANGE).min(0x7ff);
             let fraction = bits >> (LONG_FRACTION_BITS - 52) & ((1 << 52) - 1);
-            f64::from_bits(((top >> 15 & 1) << 63 | exponent << 52 | fraction) as u64)
+            let is_zero = bits & ((1 << (LONG_EXPONENT_SHIFT + 15)) - 1) == 0;
+            // x87 computes with no number that lacks its leading one.
+            if STORES_LEADING_ONE && top & 0x7fff != 0 && bits >> LONG_FRACTION_BITS & 1 == 0 {
+                return f64::NAN;
+            }
+            let magnitude = (exponent << 52 | fraction).max((!is_zero).into());
+            f64::from_bits(((top >> 15 & 1) << 63 | magnitude) as u64)
         }
     }
 }

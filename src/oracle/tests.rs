@@ -116,13 +116,13 @@ proptest! {
         let pattern = Pattern::new(&tiles, &params, 77);
         // Padding and the unspecified part of an in-place result may hold anything, and an average may be rounded.
         let is_lenient = |region: &Region, is_source: bool, at: usize| {
-            let Some(at) = at.checked_sub(GUARD) else { return false };
-            let (shape, near) = (&region.shape, [0, 8, -8].map(|bound| at.saturating_add_signed(bound) / region.shape.extent));
-            let within = |block: &Block, element: usize| (block.at..block.at + block.count).contains(&(element as u64));
+            let (shape, at, extent) = (&region.shape, at as i64 - GUARD as i64, region.shape.extent as i64);
+            let near = [0, 8, -8].map(|bound| (at + bound).div_euclid(extent));
+            let within = |block: &Block, element: i64| (block.at as i64..(block.at + block.count) as i64).contains(&element);
             // A derived type may reach into the extent of its neighbour.
             let touches = |block| near[..if shape.element.is_derived() { 3 } else { 1 }].iter().any(|&it| within(block, it));
             let may_round = !is_source && Reduction::of(&params).tolerance() > 0.0;
-            let is_open = |content: &Content| content.contributors().is_none() || may_round || super::scalar::is_padding(shape.element, at % shape.extent);
+            let is_open = |content: &Content| content.contributors().is_none() || may_round || super::scalar::is_padding(shape.element, at.rem_euclid(extent) as usize);
             region.after.iter().any(|(block, content)| touches(block) && is_open(content))
         };
         for (region, is_source) in [(&plan.src, true), (&plan.dst, false)].into_iter().filter_map(|(it, is_source)| Some((it.clone()?, is_source))) {
