@@ -114,7 +114,7 @@ impl Reduction {
         match self.op {
             // No partial result may overflow, since the specifications leave that open.
             Some(Op::Sum) if dice.edge => edge * i128::from(dice.chosen),
-            Some(Op::Sum) => sign * (i128::from(dice.own >> 1) % (top / i128::from(self.ranks) + 1)),
+            Some(Op::Sum) => sign * (i128::from(dice.own >> 1) % (top / i128::from(self.ranks)).saturating_add(1)),
             Some(Op::Prod) if dice.edge && dice.chosen => edge,
             Some(Op::Prod) if dice.edge => 1,
             Some(Op::Prod) if dice.chosen => sign * (i128::from(dice.own >> 1) % (top / 9) + 1),

@@ -68,6 +68,15 @@ fn plans_match_the_specifications() {
 }
 
 #[test]
+fn a_lone_rank_has_inputs_for_every_type_and_operation() {
+    for (&element, &op) in Element::VARIANTS.iter().flat_map(|it| Op::VARIANTS.iter().map(move |op| (it, op))) {
+        let reduction = Reduction { element, op: Some(op), data: Data::Seeded, ranks: 1 };
+        let inputs = Vec::from_iter((0..99).map(|index| reduction.input(1, 0, index)));
+        assert!(inputs.iter().any(|it| *it != inputs[0]), "{element:?} {op:?}");
+    }
+}
+
+#[test]
 fn long_doubles_survive_encoding() {
     for value in [0.0, 1.0, -1.5, f64::MAX, f64::MIN_POSITIVE, f64::NEG_INFINITY] {
         let mut bytes = [0; 16];
