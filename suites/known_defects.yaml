@@ -619,7 +619,9 @@ defects:
     fixed_in: 4.1.1
     seen_in: [4.0.2, 4.0.3]
     suite: test_mpi_neighbor_alltoallv
-    where: {topology: torus, ranks: 4, layout: [uneven, empty], type: [vector, indexed, struct, padded], count: 1..}
+    where:
+      - {topology: torus, ranks: 4, layout: uneven, type: [vector, indexed], count: 17..4099}
+      - {topology: torus, ranks: 4, layout: empty, type: [struct, padded], count: 17..4099}
     kinds: [hang]
     reason: A neighbour alltoallv never ends where swapped blocks differ in length and have a type with holes.
     reproducer: mpich_periodic_neighbours_hang.c
