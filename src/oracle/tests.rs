@@ -126,10 +126,9 @@ proptest! {
         // Padding and the unspecified part of an in-place result may hold anything, and an average may be rounded.
         let is_lenient = |region: &Region, is_source: bool, at: usize| {
             let (shape, at, extent) = (&region.shape, at as i64 - GUARD as i64, region.shape.extent as i64);
-            let near = [0, 8, -8].map(|bound| (at + bound).div_euclid(extent));
-            let within = |block: &Block, element: i64| (block.at as i64..(block.at + block.count) as i64).contains(&element);
-            // A derived type may reach into the extent of its neighbour.
-            let touches = |block| near[..if shape.element.is_derived() { 3 } else { 1 }].iter().any(|&it| within(block, it));
+            let lower_bound = match shape.element { Element::LowerBound => 8, Element::NegativeBound => -8, _ => 0 };
+            let element = (at - lower_bound).div_euclid(extent);
+            let touches = |block: &Block| (block.at as i64..(block.at + block.count) as i64).contains(&element);
             let may_round = !is_source && Reduction::of(&params).tolerance() > 0.0;
             let is_open = |content: &Content| content.contributors().is_none() || may_round || super::scalar::is_padding(shape.element, at.rem_euclid(extent) as usize);
             region.after.iter().any(|(block, content)| touches(block) && is_open(content))
