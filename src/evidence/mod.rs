@@ -147,6 +147,8 @@ pub struct Scene {
     pub trouble: Option<Trouble>,
     /// The cases that have to run first, in the same job.
     pub after: Vec<Case>,
+    /// The known defect that the case meets without them.
+    pub known_alone: Option<String>,
     /// What the files say of UCC and its UCX, where UCC does not start.
     pub versions: Option<String>,
 }

@@ -316,7 +316,12 @@ impl Display for Failure {
             (Moment::Shutdown, Some(cases)) => {
                 Some(format!("at the shutdown of a job of {world} ranks, after {cases}"))
             }
-            (_, after) => after.map(|cases| format!("it passes alone, and fails after {cases}")),
+            (_, after) => after.map(|cases| match &scene.known_alone {
+                Some(defect) => {
+                    format!("alone it meets the known defect {defect}, and it fails like this after {cases}")
+                }
+                None => format!("it passes alone, and fails after {cases}"),
+            }),
         });
         lines.extend(scene.versions.iter().map(|it| format!("judged by their files, UCC and UCX are {it}")));
         out.write_str(&lines.join("\n"))

@@ -33,6 +33,8 @@ struct Suspicion {
     failure: Box<Failure>,
     /// What its job had run before.
     predecessors: Vec<usize>,
+    /// The known defect that it met when it ran again alone.
+    known_alone: Option<String>,
 }
 
 #[derive(Default)]
@@ -44,7 +46,7 @@ enum Stage {
     Alone(Suspicion),
     /// Its job has failed to start twice, or it starts the library itself and has failed twice.
     PlainStart { failures: [Box<Failure>; 2] },
-    /// It has passed alone, and runs behind its last `length` predecessors, of which `lead_in` are still to come.
+    /// It has shown nothing new alone, and runs behind its last `length` predecessors, of which `lead_in` are still to come.
     Replay { suspicion: Suspicion, length: usize, lead_in: VecDeque<usize> },
     /// The cases are done. A fresh job runs `lead_in` and is shut down, to see whether `failure` comes again.
     Shutdown { failure: Option<Box<Failure>>, lead_in: VecDeque<usize> },
@@ -208,7 +210,7 @@ impl<'a> Group<'a> {
     /// Tries the case again alone, unless that could not help: the machine is at fault, or nothing is to be confirmed.
     fn suspect(&mut self, ledger: &mut Ledger<'a>, failure: Box<Failure>, predecessors: Vec<usize>) {
         if ledger.rules.confirm && failure.scene.trouble.is_none() {
-            self.afresh(Stage::Alone(Suspicion { failure, predecessors }));
+            self.afresh(Stage::Alone(Suspicion { failure, predecessors, known_alone: None }));
         } else {
             self.record(ledger, Ending::Fail(failure));
         }
@@ -257,12 +259,16 @@ impl<'a> Group<'a> {
                 Ending::Fail(again) if self.bare => self.stage = Stage::PlainStart { failures: [first.failure, again] },
                 Ending::Fail(again) => self.confirm(ledger, again),
                 Ending::Skip(_) => self.record(ledger, Ending::Fail(first.failure)),
+                Ending::Known(_, defect) => {
+                    self.replay(ledger, Suspicion { known_alone: Some(defect.id.clone()), ..first }, 0)
+                }
                 _ => self.replay(ledger, first, 0),
             },
             Stage::Replay { suspicion, length, mut lead_in } => match (lead_in.pop_front(), self.ending(attempt)) {
                 (Some(_), _) if can_go_on => self.stage = Stage::Replay { suspicion, length, lead_in },
                 (None, Ending::Fail(mut again)) => {
                     again.scene.after = self.cases(&suspicion.predecessors[suspicion.predecessors.len() - length..]);
+                    again.scene.known_alone = suspicion.known_alone;
                     self.afresh(Stage::First);
                     self.record(ledger, Ending::Fail(again));
                 }

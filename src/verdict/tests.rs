@@ -104,6 +104,18 @@ fn no_retry_forgives_a_failure() {
 }
 
 #[test]
+fn a_case_that_meets_a_known_defect_alone_is_not_said_to_pass() {
+    let replayed = |alone: Report| {
+        let run = usual(&[100, 101], &[(2, fail(&[Crash])), (4, alone), (8, fail(&[Crash]))]);
+        run.expect("( 100 101 ( 101 ) ( 100 101", "pass, fail crash").message(1)
+    };
+    assert!(replayed(pass()).contains("it passes alone, and fails after"));
+    assert!(
+        replayed(fail(&[WrongResult])).contains("alone it meets the known defect mild, and it fails like this after")
+    );
+}
+
+#[test]
 fn a_case_that_passes_alone_is_replayed_behind_ever_more_predecessors() {
     let counts: Vec<u64> = (1..=20).collect();
     let behind = |culprit: u64| {
