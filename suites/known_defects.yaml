@@ -744,6 +744,15 @@ defects:
     reason: The tsp_scatterv bcasts mix up real and root-relative ranks when the root is not 0.
     reproducer: mpich_scatterv_ibcast_root.c
 
+  - id: mpich_scatterv_ibcast_hangs
+    library: mpich
+    from: 4.0.2
+    seen_in: [4.0.2, 4.0.3, 4.1.1, 4.1.2, 4.2.1, 4.2.2, 4.2.3, 4.3.0, 4.3.1, 4.3.2, 5.0.0, 5.0.1, 5.0.2]
+    where: {collective: bcast, algorithm: tsp_scatterv_recexch_allgatherv, ranks: 5, root: 1, form: persistent, type: negative_bound, count: 33, in_flight: 3}
+    kinds: [hang]
+    reason: A tsp_scatterv bcast whose root is not 0 can hang after another one that ended well.
+    reproducer: mpich_scatterv_ibcast_hangs.c
+
   - id: mpich_pipelined_bcast_mixes_types
     library: mpich
     from: 4.0.2
@@ -1425,6 +1434,15 @@ defects:
     kinds: [hang]
     reason: Collectives on an intercommunicator hang when one of its groups holds a communicator that the other lacks.
     reproducer: intelmpi_inter_after_other_communicators.c
+
+  - id: intelmpi_inter_create_hangs
+    library: intelmpi
+    from: 2021.17.0
+    seen_in: [2021.17.0, 2021.19.0]
+    where: {call: create reversed, team: inter rest_and_m0, ranks: 4}
+    kinds: [hang]
+    reason: A reordered copy of an intercommunicator hangs when its ranks hold different other communicators.
+    reproducer: intelmpi_inter_create_hangs.c
 
   - id: ucc_timeout_leaves_requests
     library: ucc
