@@ -622,6 +622,7 @@ defects:
     where:
       - {topology: torus, ranks: 4, layout: uneven, type: [vector, indexed], count: 17..4099}
       - {topology: torus, ranks: 4, layout: empty, type: [struct, padded], count: 17..4099}
+      - {topology: ring, ranks: 2, layout: uneven, type: struct, count: 513}
     kinds: [hang]
     reason: A neighbour alltoallv never ends where swapped blocks differ in length and have a type with holes.
     reproducer: mpich_periodic_neighbours_hang.c
@@ -1439,6 +1440,7 @@ defects:
     library: intelmpi
     from: 2021.17.0
     seen_in: [2021.17.0, 2021.19.0]
+    scenario: teams
     where: {call: create reversed, team: inter rest_and_m0, ranks: 4}
     kinds: [hang]
     reason: A reordered copy of an intercommunicator hangs when its ranks hold different other communicators.

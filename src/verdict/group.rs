@@ -46,7 +46,7 @@ enum Stage {
     Alone(Suspicion),
     /// Its job has failed to start twice, or it starts the library itself and has failed twice.
     PlainStart { failures: [Box<Failure>; 2] },
-    /// It has shown nothing new alone, and runs behind its last `length` predecessors, of which `lead_in` are still to come.
+    /// It has shown nothing new alone, and runs behind its last `length` predecessors. `lead_in` are still to come.
     Replay { suspicion: Suspicion, length: usize, lead_in: VecDeque<usize> },
     /// The cases are done. A fresh job runs `lead_in` and is shut down, to see whether `failure` comes again.
     Shutdown { failure: Option<Box<Failure>>, lead_in: VecDeque<usize> },
