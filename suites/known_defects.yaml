@@ -1505,6 +1505,17 @@ defects:
     reason: The xhc component's reduce of over 4 KiB crashes on CMA, and fails where CMA is forbidden.
     reproducer: openmpi_xhc_large_reduce.c
 
+  - id: openmpi_sm_threads_stall
+    library: openmpi
+    from: 6.0.0
+    seen_in: [6.0.0]
+    suite: test_mpi_thread
+    scenario: concurrent
+    kinds: [hang]
+    reason: Threads that send to one peer at once can stall the sm transport, which numbers its fast box's messages outside the lock.
+    workaround: OMPI_MCA_btl_sm_fbox_max=0
+    reproducer: openmpi_sm_threads_stall.c
+
   - id: mpich_persistent_reduce_one_rank
     library: mpich
     from: 4.0.2
