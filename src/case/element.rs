@@ -114,6 +114,11 @@ impl Element {
         matches!(self.number(), Number::Words(_))
     }
 
+    /// A pair whose value is not as long as its `int`, which leaves a hole.
+    pub fn is_padded_pair(self) -> bool {
+        matches!(self.number(), Number::Located(value) if value.size() != Int.size())
+    }
+
     /// An MPI that was built without Fortran does not have these.
     pub fn is_fortran(self) -> bool {
         self >= FInteger

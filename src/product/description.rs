@@ -52,7 +52,7 @@ pub struct Product {
     pub spins: bool,
     /// Bytes that an idle rank takes.
     pub memory_per_rank: u64,
-    /// Whether it can take seconds over some ten thousand elements of a derived type.
+    /// Whether it can take seconds over some ten thousand elements of a derived type or a padded pair.
     pub packs_slowly: bool,
     /// Why this release must not even be asked for a case.
     pub lacks: fn(Version, Kind, &Params) -> Option<String>,

@@ -102,8 +102,7 @@ impl Budget {
                 + (inflated / u64::from(params.ranks)).saturating_mul(per_host(params.ranks) * copies),
             shm: workers * SHARED_PER_WORKER,
             payload: payload.saturating_mul(copies),
-            is_laborious: params.tuning == Tuning::ManyFragments
-                || (product.packs_slowly && params.element.is_derived() && params.count >= 10_000),
+            is_laborious: is_laborious(params, product),
         }
     }
 
@@ -150,6 +149,13 @@ impl Budget {
             return None;
         })
     }
+}
+
+fn is_laborious(params: &Params, product: &Product) -> bool {
+    let is_packed = params.element.is_derived() || params.element.is_padded_pair();
+    // One message may hold the blocks of all ranks.
+    let elements = params.count.saturating_mul(params.ranks.into());
+    params.tuning == Tuning::ManyFragments || (product.packs_slowly && is_packed && elements >= 10_000)
 }
 
 /// An eager message that is not expected yet, or comes in fragments, is kept whole inside the library.
@@ -202,4 +208,24 @@ fn buffers(params: &Params, api: Api, kind: Kind) -> (u64, u64, u64) {
         _ => 0,
     };
     (payload, real, scratch)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::case::Element::*;
+    use crate::product::{MPICH, OPEN_MPI};
+
+    #[test]
+    fn mpich_gets_more_time_for_many_elements_that_it_has_to_pack() {
+        let asks =
+            |product, element, count| is_laborious(&Params { element, count, ranks: 4, ..Params::DEFAULT }, product);
+        for element in [Vector, DoubleInt, LongInt, ShortInt] {
+            assert!(asks(&MPICH, element, 2500), "{element:?}");
+            assert!(!asks(&MPICH, element, 2499) && !asks(&OPEN_MPI, element, 2500), "{element:?}");
+        }
+        for element in [Float64, TwoInt, FloatInt] {
+            assert!(!asks(&MPICH, element, 2500), "{element:?}");
+        }
+    }
 }
