@@ -38,7 +38,7 @@ scenarios:
     steps:
       - "write {size} {type} . read {type}"
       - "read waitall {type} . meet . write {size}"
-      - "write {size} . linger . read count4 {type} . read"
+      - "write {size} . meet . linger . read count4 {type} . read"
       # Elements that two writes share.
       - "write count3 . write {size} . write count5 . read words"
   options:
@@ -52,9 +52,9 @@ scenarios:
       flag: [deferred, forced]
       deferred: [deferred, deferred callback]
     steps:
-      - "write {size} {common} . linger . read {common}"
+      - "write {size} {common} . meet . linger . read {common}"
       - "read waitall {common} . meet . write {size} multi"
-      - "write count3 . write {size} . linger . read waitall {plain}"
+      - "write count3 . write {size} . meet . linger . read waitall {plain}"
       - "write count4000000 forced . read"
       - "read waitall {deferred} . meet . write {size} bytes {deferred}"
       - "read waitall {type} {flag} . meet . write count12 {type} {flag}"
@@ -77,8 +77,8 @@ scenarios:
     kind: program
     matrix: *everywhere
     steps:
-      - "recv cancelled n8 . wait . meet . write count8 n2 . linger . read waitall"
-      - "write count8 n2 . linger . read waitall own"
+      - "recv cancelled n8 . wait . meet . write count8 n2 . meet . linger . read waitall"
+      - "write count8 n2 . meet . linger . read waitall own"
   forced_crossed:
     kind: program
     profile: full

@@ -79,7 +79,7 @@ scenarios:
     with:
       size: [count8, count300000]
       later:
-        - "send {size} n4 . linger . recv n4"
+        - "send {size} n4 . meet . linger . recv n4"
         - "amsend {size} n4 . amrecv n4 fetched"
         - "put {size} n2 . get {size} at600000 n2 . add fetching"
     steps: "recv cancelled n8 . recv from1 to0 cancelled n8 . wait . meet . {later}"

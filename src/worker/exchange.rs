@@ -11,7 +11,7 @@ use super::trial::{LATENESS, linger};
 use crate::backend::ucp::{Endpoint, Key, Repeater, Request, Worker, complaints};
 use crate::evidence::{Halt, Observation, Skip, Step};
 use crate::oracle::Pattern;
-use crate::program::ucp::{Act, Operation, Script, Verb, Word};
+use crate::program::ucp::{Act, LINGER_TURNS, Operation, Script, Verb, Word};
 
 /// By the rank of the peer.
 pub type Endpoints<'w> = BTreeMap<u32, Endpoint<'w>>;
@@ -174,7 +174,10 @@ impl<'w> Exchange<'_, 'w> {
                 tell_complaints(self.rank, self.script);
                 self.rank.leave(alive)
             }
-            Act::Linger => linger(|| self.worker.progress()),
+            Act::Linger => {
+                (0..LINGER_TURNS).for_each(|_| self.worker.progress());
+                linger(|| self.worker.progress())
+            }
             Act::Settle => while self.worker.has_progressed() {},
             Act::Delay => std::thread::sleep(LATENESS),
             Act::Signal => self.worker.signal()?,

@@ -81,6 +81,15 @@ fn a_defect_is_shrunk_to_a_program_that_fails_in_c_only_where_it_is_there() {
 }
 
 #[test]
+fn messages_arrive_unexpected_even_when_jobs_share_one_processor() {
+    // This defect shows only if both writes have arrived before the read.
+    let (processor, prefix) = (nix::sched::sched_getcpu().unwrap().to_string(), stack("reference"));
+    let filter = "--filter=test_ucp_stream.used_requests/ranks=2*";
+    let results = run(bounded("taskset").args(["--cpu-list", &processor, COLLCHECK, "--prefix", &prefix, filter]));
+    results.finished.expect(0, &["ucx_stream_receive_stale_status, 12 cases", " 0 passed"]);
+}
+
+#[test]
 fn sampled_programs_pass_in_c_as_they_do_in_collcheck() {
     // Whether UCX honours FORCE_IMM_CMPL depends on what the job has sent before.
     let listed = finish(&mut collcheck(&["list", "--filter=test_ucp_*-*nodes*:*worker_failure*:*=v1*:*_forced*"])).text;

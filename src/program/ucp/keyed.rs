@@ -17,7 +17,8 @@ pub fn steps(kind: Kind, params: &Params) -> Vec<Step> {
             vec![worker, ring(Verb::Connect), moving(Verb::Send, 100), ring(Verb::Recv)]
         }
         (Kind::Transfer, Transfer::Tag) => {
-            let lateness = params.late.then(|| Step::new(Verb::Linger));
+            // On a busy machine the linger could end before the peer has sent, unless they meet first.
+            let lateness = [Verb::Meet, Verb::Linger].into_iter().filter(|_| params.late).map(Step::new);
             [moving(Verb::Send, params.count)].into_iter().chain(lateness).chain([ring(Verb::Recv)]).collect()
         }
         (Kind::Transfer, Transfer::Am) => {

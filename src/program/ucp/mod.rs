@@ -21,7 +21,7 @@ use std::rc::Rc;
 
 pub use generate::Generator;
 pub use notation::parse;
-pub use script::{Act, COUNTER_BYTES, Ending, FIRST_COUNT, GAP, Operation, Script, Stretch, Window};
+pub use script::{Act, COUNTER_BYTES, Ending, FIRST_COUNT, GAP, LINGER_TURNS, Operation, Script, Stretch, Window};
 pub use simplify::simpler_programs;
 pub use step::{MAX_RANKS, Step, Verb, Word};
 

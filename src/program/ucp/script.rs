@@ -14,6 +14,9 @@ pub const COUNTER_BYTES: u64 = 8;
 pub const FIRST_COUNT: u64 = 0xfedc_ba98_f654_3210;
 /// Bytes between the pieces of a buffer.
 pub const GAP: u64 = 8;
+/// The least turns of progress in a `linger`. A first message needs several on both sides, and on a busy machine one
+/// turn can outlast any short time.
+pub const LINGER_TURNS: u32 = 20;
 
 /// Bytes of the endless stream `origin`, from its byte `first`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

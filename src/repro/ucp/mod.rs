@@ -15,7 +15,7 @@ use super::series::{Group, looped};
 use super::text::{Merged, Statement, lay_out, list, merge};
 use super::text::{in_rounds, upper};
 use crate::case::{Case, ThreadMode};
-use crate::program::ucp::{self, Act, Step, Verb, Word};
+use crate::program::ucp::{self, Act, LINGER_TURNS, Step, Verb, Word};
 use operation::Subject;
 use writer::{Writer, checks, flags, hex};
 
@@ -106,7 +106,9 @@ impl Writer<'_> {
             Act::Die { victim, .. } => {
                 with("while (!collect(&(char){0}, 0, MEMBERS($))) {} /* until it is gone */", victim)
             }
-            Act::Linger => plain("for (int turn = 0; turn < 20; turn++) progress(), usleep(100);"),
+            Act::Linger => {
+                plain(&format!("for (int turn = 0; turn < {LINGER_TURNS}; turn++) progress(), usleep(100);"))
+            }
             Act::Settle => plain("settle();"),
             Act::Delay => plain("usleep(2000);"),
             Act::Signal => plain("check_signal();"),
