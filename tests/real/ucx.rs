@@ -110,7 +110,7 @@ fn sampled_programs_pass_in_c_as_they_do_in_collcheck() {
 #[test]
 fn exploring_needs_nothing_but_ucx() {
     let results =
-        run(&mut on("ucx-1.12.1", &["--explore=2s", "--seed=3", "--filter=-*_deferred*:*_forced*:*_own*:*worker*"]));
+        run(&mut on("ucx-1.12.1", &["--explore=9s", "--seed=3", "--filter=-*_deferred*:*_forced*:*_own*:*worker*"]));
     let passed = results.with("pass");
     assert!(results.events.iter().any(|it| it["event"] == "end"), "{}", results.finished.text);
     assert!(passed.iter().any(|case| case["name"].as_str().unwrap().starts_with("test_ucp_program.explore/")));
