@@ -20,19 +20,12 @@ fn each_api_is_timed_by_size_and_drawn() {
 #[test]
 fn wrong_data_has_no_time_and_crowding_is_named() {
     let faulty = Faulty::build("ucc");
-    let mut command = bounded("taskset");
-    let processor = nix::sched::sched_getcpu().unwrap().to_string();
-    command.args([
-        "--cpu-list",
-        &processor,
-        COLLCHECK,
-        "bench",
-        "--passes=3",
-        "--prefix",
-        &stack("reference"),
-        "--ucc",
-    ]);
-    command.arg(&faulty.library).args(["--case", "test_bcast.bench/ranks=2/root=1/count=9"]).env("FAULT", "wrong_root");
+    let mut command = on_one_processor("reference", &["bench", "--passes=3"]);
+    command
+        .arg("--ucc")
+        .arg(&faulty.library)
+        .args(["--case", "test_bcast.bench/ranks=2/root=1/count=9"])
+        .env("FAULT", "wrong_root");
     let results = run(&mut command);
     let phrases = ["2 ranks outnumber the cores", "rerun: collcheck bench"];
     assert!(results.expect_one("wrong_result", &phrases)["microseconds"].is_null());

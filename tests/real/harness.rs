@@ -52,6 +52,12 @@ pub fn as_ordinary_user(arguments: &[&str]) -> Command {
     command
 }
 
+pub fn on_one_processor(name: &str, arguments: &[&str]) -> Command {
+    let (mut command, processor) = (bounded("taskset"), nix::sched::sched_getcpu().unwrap().to_string());
+    command.args(["--cpu-list", &processor, COLLCHECK]).args(arguments).args(["--prefix", &stack(name)]);
+    command
+}
+
 /// Runs `command` after `setup`, in namespaces of its own.
 pub fn within(namespaces: &str, setup: &str, command: &Command) -> Results {
     let mut outer = bounded("unshare");

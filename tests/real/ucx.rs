@@ -83,9 +83,7 @@ fn a_defect_is_shrunk_to_a_program_that_fails_in_c_only_where_it_is_there() {
 #[test]
 fn messages_arrive_unexpected_even_when_jobs_share_one_processor() {
     // This defect shows only if both writes have arrived before the read.
-    let (processor, prefix) = (nix::sched::sched_getcpu().unwrap().to_string(), stack("reference"));
-    let filter = "--filter=test_ucp_stream.used_requests/ranks=2*";
-    let results = run(bounded("taskset").args(["--cpu-list", &processor, COLLCHECK, "--prefix", &prefix, filter]));
+    let results = run(&mut on_one_processor("reference", &["--filter=test_ucp_stream.used_requests/ranks=2*"]));
     results.finished.expect(0, &["ucx_stream_receive_stale_status, 12 cases", " 0 passed"]);
 }
 
